@@ -5,6 +5,9 @@ from array_api_compat import array_namespace
 
 from cfgraph._base.types import Array, Floats
 
+#: Numbers that differ by less than this share of their size may differ only by rounding.
+_TIE = 1e-8
+
 
 def norms(vectors: Array, p: float = 2) -> Array:
     """The ``p``-norms along the last axis, for arrays and tensors."""
@@ -36,19 +39,35 @@ def centroid(points: Floats) -> Floats:
 
 
 def principal_axes(points: Floats, count: int) -> Floats:
-    """The first principal directions ``(count, d)``, each with its largest loading positive.
+    """The first principal directions ``(count, d)``. Those that the points do not span are zero.
 
-    Directions that the points do not span are zero.
+    LAPACK leaves open each direction's sign, and the basis wherever variances tie, as they do for
+    any symmetric shape. So each direction is the one among its ties that lies nearest to a
+    coordinate axis, taking the first such axis and pointing along it.
     """
-    centred = points - points.mean(axis=0)
+    centred = points - centroid(points)
     if len(points) < points.shape[1]:
         _, spread, directions = np.linalg.svd(centred, full_matrices=False)
         variance = spread**2
     else:
         variance, columns = np.linalg.eigh(centred.T @ centred)
         variance, directions = variance[::-1], columns.T[::-1]
-    directions = directions[variance > 1e-14 * variance[0]][:count]
-    largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
+    spanned = variance > 1e-14 * variance[0]
+    variance, directions = variance[spanned], directions[spanned]
     axes = np.zeros((count, points.shape[1]))
-    axes[: len(directions)] = directions * np.sign(largest)
+    for i in range(min(count, len(variance))):
+        tied = directions[np.abs(variance - variance[i]) <= _TIE * variance[i]]
+        free = tied - (tied @ axes.T) @ axes
+        shadows = norms(free.T)
+        nearest_axis = free.T @ free[:, np.argmax(shadows >= (1 - _TIE) * shadows.max())]
+        axes[i] = nearest_axis / norms(nearest_axis)
     return axes
+
+
+def covariance_root(offsets: Floats) -> Floats:
+    """A triangular ``R`` whose ``R.T @ R`` is the mean outer product of the rows.
+
+    Its diagonal is not negative, which settles the signs that LAPACK leaves open.
+    """
+    root = np.linalg.qr(offsets / np.sqrt(len(offsets)), mode="r")
+    return root * np.copysign(1, root.diagonal())[:, None]

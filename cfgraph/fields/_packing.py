@@ -46,7 +46,9 @@ def even_packing(dim: int, k: int) -> Floats:
     """The regular simplex if it fits in ``dim`` dimensions, or else the regular polygon."""
     packing = np.zeros((k, dim))
     if k <= dim + 1:
-        corners = np.linalg.svd(np.eye(k) - 1 / k)[0][:, : k - 1]
+        # Helmert's basis: axis j sets corner j against the j corners before it.
+        rows, axes = np.arange(k)[:, None], np.arange(1, k)
+        corners = ((rows < axes) - axes * (rows == axes)) / np.sqrt(axes * (axes + 1))
         packing[:, : k - 1] = corners / norms(corners)[:, None]
     elif dim == 1:
         raise InputError(f"a line has only two directions, so k must be 2 when dim is 1; got {k}")

@@ -5,12 +5,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.geometry import principal_axes
+from cfgraph._base.geometry import norms, principal_axes
 from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import Arrays
 from cfgraph.hierarchy._hierarchy import Hierarchy, as_hierarchy
+
+_ROUNDING = 1e-9
 
 
 def reorder_slots(
@@ -54,6 +56,9 @@ def reorder_slots(
 
 def _canonical_keys(arrays: Arrays, depth: int) -> Ints:
     axes = principal_axes(arrays.centres[: arrays.tree.offsets[depth + 1]], 2)
-    # Adding zero turns -0.0, whose angle is -π, into 0.0.
-    across, up = axes @ (arrays.centres - arrays.centres[arrays.tree.parents]).T + 0.0
-    return np.argsort(np.lexsort((arrays.lengths, np.arctan2(up, across))))
+    steps = arrays.centres - arrays.centres[arrays.tree.parents]
+    # Rounding differs between CPUs. It must not turn an angle of π into -π, nor part equal angles.
+    planar = axes @ steps.T
+    across, up = np.where(np.abs(planar) > _ROUNDING * norms(steps), planar, 0.0)
+    angles = np.rint(np.arctan2(up, across) / _ROUNDING)
+    return np.argsort(np.lexsort((arrays.lengths, angles)))

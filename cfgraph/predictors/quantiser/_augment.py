@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cfgraph._base.geometry import norms
+from cfgraph._base.geometry import covariance_root, norms
 from cfgraph._base.types import Floats
 from cfgraph.clustering import cluster
 
@@ -38,7 +38,7 @@ def with_scatter(points: Floats, k: int, depth: int, smoothing: float, seed: int
     extra = points[rows]
     for node in np.unique(nodes[rows]):
         own, chosen = offsets[nodes == node], nodes[rows] == node
-        factor = np.linalg.qr(own / np.sqrt(len(own)), mode="r")  # Of the cluster's covariance.
+        factor = covariance_root(own)
         extra[chosen] += rng.standard_normal((chosen.sum(), len(factor))) @ factor
     return np.concatenate([points, extra])
 
