@@ -17,6 +17,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/docstrings.py
 
 # make bench DATA=folder ONLY="metrics graphml"
 bench: .venv/.bench

@@ -9,9 +9,9 @@ import shapely
 
 import cfgraph as cg
 from benchmarks._harness import Row, race
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats
 from cfgraph.cells import Cells
+from cfgraph.tree import Tree
 
 
 def run(data: Path | None) -> Iterator[Row]:

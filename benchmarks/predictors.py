@@ -9,7 +9,7 @@ import numpy as np
 import cfgraph as cg
 from benchmarks import _data
 from benchmarks._harness import Row, race
-from cfgraph.experiments._catalogue import level_mse
+from cfgraph.experiments import level_mse
 from tests.trees import branching
 
 _PAPER: dict[str, Any] = {"recipe": "paper", "final_rate": 1e-5, "clip": 1.0, "progress": False}

@@ -8,14 +8,17 @@ import numpy as np
 import cfgraph as cg
 from benchmarks._harness import Row, race
 from cfgraph._base.types import Floats
-from cfgraph.predictors._distortion import distortions
+from cfgraph.hierarchy import arrays_of
+from cfgraph.metrics._distortion import distortions
 
 
 def run(data: Path | None) -> Iterator[Row]:
     true, other = (cg.fields.matched_cfg(trial).rollout(8) for trial in (0, 1))
 
     def ours() -> float:
-        return distortions(true._arrays.tree, true._arrays.lengths, other._arrays.lengths)[-1]
+        return distortions(arrays_of(true).tree, arrays_of(true).lengths, arrays_of(other).lengths)[
+            -1
+        ]
 
     def dense() -> float:
         exact, errors = _matrix(true), _matrix(other)
@@ -31,8 +34,8 @@ def run(data: Path | None) -> Iterator[Row]:
 def _matrix(h: cg.Hierarchy) -> Floats:
     """Path lengths by level: a node is one edge further from the others than its parent is."""
     matrix = np.zeros((len(h), len(h)))
-    for nodes in h._arrays.tree.below_root():
-        parents, edges, seen = h.parents[nodes], h._arrays.lengths[nodes], slice(nodes.start)
+    for nodes in arrays_of(h).tree.below_root():
+        parents, edges, seen = h.parents[nodes], arrays_of(h).lengths[nodes], slice(nodes.start)
         matrix[nodes, seen] = matrix[parents, seen] + edges[:, None]
         matrix[seen, nodes] = matrix[nodes, seen].T
         matrix[nodes, nodes] = matrix[nodes][:, parents] + edges

@@ -1,10 +1,10 @@
 from . import compositions as compositions
 from . import errors as errors
 from . import fields as fields
+from . import images as images
 from . import plot as plot
 from . import theory as theory
 from .clustering import cluster as cluster
-from .clustering import images as images
 from .errors import CfgraphError as CfgraphError
 from .errors import CfgraphWarning as CfgraphWarning
 from .fields import Field as Field
@@ -29,10 +29,10 @@ from .metrics import gromov_hausdorff as gromov_hausdorff
 from .metrics import metric_graph as metric_graph
 from .metrics import persistence as persistence
 from .metrics import quotient as quotient
-from .predictors import FieldClustering as FieldClustering
+from .metrics import score as score
 from .predictors import backtest as backtest
 from .predictors import fit as fit
-from .predictors import quantisation_error as quantisation_error
-from .predictors import score as score
+from .quantisation import FieldClustering as FieldClustering
+from .quantisation import quantisation_error as quantisation_error
 
 __version__: str

@@ -70,4 +70,4 @@ def covariance_root(offsets: Floats) -> Floats:
     Its diagonal is not negative, which settles the signs that LAPACK leaves open.
     """
     root = np.linalg.qr(offsets / np.sqrt(len(offsets)), mode="r")
-    return root * np.copysign(1, root.diagonal())[:, None]
+    return root * np.copysign(1, np.diagonal(root))[:, None]

@@ -1,5 +1,5 @@
 """Nested Voronoi cells of a tree of centres, on plain arrays."""
 
-from cfgraph.cells._cells import Cell, Cells
+from cfgraph.cells._cells import Cell, Cells, whereabouts
 
-__all__ = ["Cell", "Cells"]
+__all__ = ["Cell", "Cells", "whereabouts"]

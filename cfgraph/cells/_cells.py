@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.tree import Tree, read_only
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells._geometry import Geometry
 from cfgraph.cells._layout import Layout
 from cfgraph.cells._wkt import to_wkt
 from cfgraph.errors import InputError
+from cfgraph.tree import Tree, read_only
 
 _SEGMENTS = 256
 
@@ -36,7 +36,7 @@ class Cells:
     Examples
     --------
     >>> import numpy as np
-    >>> from cfgraph._base.tree import Tree
+    >>> from cfgraph.tree import Tree
     >>> centres = np.array([[0.0], [-1.0], [2.0], [1.0], [3.0]])
     >>> cells = Cells(Tree(np.array([-1, 0, 0, 1, 1])), centres, radius=4, p=2)
     >>> cells.gaps
@@ -58,8 +58,12 @@ class Cells:
         return (Cell(self, node) for node in range(len(self)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        layout = self._layout
-        return Cells, (layout.tree, layout.centres, layout.radius, layout.p)
+        return Cells, self.definition
+
+    @property
+    def definition(self) -> tuple[Tree, Floats, float, float]:
+        """The tree, centres, radius and norm that these cells were made from."""
+        return self._layout.tree, self._layout.centres, self._layout.radius, self._layout.p
 
     @property
     def exact(self) -> bool:
@@ -173,11 +177,6 @@ class Cell:
         return Cell, (self._cells, self._node)
 
     @property
-    def _n_children(self) -> int:
-        first = self._cells._layout.tree.first_child
-        return int(first[self._node + 1] - first[self._node])
-
-    @property
     def exact(self) -> bool:
         """Whether distances are exact (on a line; in the plane for ``p = 2``), or searched for."""
         return self._cells.exact
@@ -277,3 +276,8 @@ class Cell:
         if self._cells is other._cells and other._node in layout.path(self._node):
             return 0.0
         return float(self._cells._geometry.farthest(shape, layout, target) * layout.unit)
+
+
+def whereabouts(cell: Cell) -> tuple[Cells, int]:
+    """The cells that ``cell`` is one of, and its node among them."""
+    return cell._cells, cell._node

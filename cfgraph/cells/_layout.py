@@ -10,8 +10,8 @@ import numpy as np
 
 from cfgraph._base.geometry import norms
 from cfgraph._base.memory import chunks
-from cfgraph._base.tree import Tree, ranges
 from cfgraph._base.types import Bools, Floats, Ints
+from cfgraph.tree import Tree, ranges
 
 _EPS = float(np.finfo(np.float64).eps)
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cfgraph._base.memory import chunks
-from cfgraph._base.tree import ranges
 from cfgraph._base.types import Floats, Ints
 from cfgraph.cells import _boundary
 from cfgraph.cells._geometry import Geometry
 from cfgraph.cells._layout import Layout
+from cfgraph.tree import ranges
 
 _FIRST = np.zeros(1, dtype=np.int64)
 

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 def _check(args: argparse.Namespace) -> None:
     """Find mistakes in the options before any long work."""
     from cfgraph._base import checks, devices
-    from cfgraph.predictors._fit import PREDICTORS
+    from cfgraph.predictors import PREDICTORS
 
     checks.integer("-k", args.k, 2)
     checks.integer("--observed", args.observed, 1)

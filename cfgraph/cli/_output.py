@@ -44,7 +44,7 @@ def print_backtest(seen: cg.Hierarchy, field: cg.Field, predictor: str, **how: A
 
 def print_verdict(skill: float, observed: int) -> None:
     """Say plainly whether a rule beats leaving every child on its parent."""
-    from cfgraph.predictors._auto import NEGLIGIBLE_SKILL
+    from cfgraph.predictors import NEGLIGIBLE_SKILL
 
     if skill >= NEGLIGIBLE_SKILL:
         print(f"The learned rule beats stay: it removes {skill:.1%} of the squared error.")

@@ -32,8 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read(args: argparse.Namespace) -> Floats:
     """Read points ``(n, d)``, or two views ``(2, n, d)``, and print what was read."""
-    from cfgraph.io._points import read_point_file
-    from cfgraph.io._table_columns import listed
+    from cfgraph.io import listed, read_point_file
 
     points, names = read_point_file(
         args.points,

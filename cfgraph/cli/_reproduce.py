@@ -42,31 +42,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from cfgraph import experiments
     from cfgraph._base import checks, devices
-    from cfgraph.experiments import _catalogue, _runner, _tables
-    from cfgraph.io._points import read_point_file
+    from cfgraph.io import read_point_file
 
     devices.resolve(args.device)
     trials = None if args.trials is None else checks.integer("--trials", args.trials, 1)
-    effort = _catalogue.Effort(args.quick, trials)
+    effort = experiments.Effort(args.quick, trials)
     names = [name for name in _SYNTHETIC if name in args.names or "all" in args.names]
-    experiments = [_catalogue.synthetic(name, effort) for name in names]
+    chosen = [experiments.synthetic(name, effort) for name in names]
     if "table2" in args.names:
         if args.embeddings is None:
             raise InputError("table2 needs --embeddings FILE; cfgraph embed makes one")
         points, _ = read_point_file(args.embeddings, views=True)
         setting = args.embeddings, args.encoder, args.splitter
-        experiments.append(_catalogue.embeddings(points, *setting, effort, args.device))
+        chosen.append(experiments.embeddings(points, *setting, effort, args.device))
 
-    for experiment in experiments:
+    for experiment in chosen:
         if args.quick:
             experiment = dataclasses.replace(experiment, title=f"{experiment.title} (quick run)")
         stem = f"{experiment.name}{'-quick' * args.quick}"
-        results = _runner.run(experiment, args.out, args.device)
+        results = experiments.run(experiment, args.out, args.device)
         summary = experiment.summarise(results)
-        print(f"\n== {experiment.name}: {experiment.title}\n{_tables.as_text(summary)}")
+        print(f"\n== {experiment.name}: {experiment.title}\n{experiments.as_text(summary)}")
         if experiment.name.startswith("table2"):
-            print(f"\n{_tables.table2_as_printed()}")
+            print(f"\n{experiments.table2_as_printed()}")
         rows = summary.assign(setting=experiment.title).reset_index()
         _output.write_table(rows, args.out / f"{stem}.csv")
         _output.write_picture(experiment.draw(results), args.out / f"{stem}.png")

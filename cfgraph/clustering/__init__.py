@@ -1,5 +1,5 @@
-"""From points and images to a tree."""
+"""From points to a tree."""
 
-import lazy_loader as _lazy
+from cfgraph.clustering._cluster import cluster
 
-__getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
+__all__ = ["cluster"]

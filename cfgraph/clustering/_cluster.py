@@ -7,11 +7,10 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, devices
 from cfgraph._base.geometry import centroid
-from cfgraph._base.tree import ranges
 from cfgraph._base.types import Floats
 from cfgraph.clustering import _splitters
-from cfgraph.hierarchy import Arrays, Hierarchy, reorder_slots
-from cfgraph.hierarchy._arrays import enclosing_radius
+from cfgraph.hierarchy import Arrays, Hierarchy, assemble, enclosing_radius, reorder_slots
+from cfgraph.tree import ranges
 
 
 def cluster(
@@ -93,7 +92,7 @@ def cluster(
         scale=scale,
         radius=enclosing_radius(first, root, 2),
     )
-    return reorder_slots(Hierarchy._wrap(arrays))
+    return reorder_slots(assemble(arrays))
 
 
 def _views(points: Any) -> tuple[Floats, Floats | None]:

@@ -5,5 +5,6 @@ The analysis follows "Hierarchical Compositions and Network Approximation Rates"
 
 import lazy_loader as _lazy
 
-# The public names are listed in __init__.pyi. Only `Network` needs torch.
+# The names are listed in __init__.pyi. Only `Network` needs torch.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
+__all__.remove("as_composition")  # It serves the other packages, and is not public.

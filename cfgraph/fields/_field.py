@@ -12,15 +12,14 @@ from numpy.typing import ArrayLike
 from cfgraph import theory
 from cfgraph._base import checks, devices, memory
 from cfgraph._base.display import html_summary
-from cfgraph._base.tree import read_only
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.fields import _dask, _descent, _rollout
 from cfgraph.fields._frontiers import frontier_at
 from cfgraph.fields._refine import Refiner, checked_residuals
 from cfgraph.fields._rule import Frontier, FunctionRule, Rule
-from cfgraph.hierarchy import Arrays, Hierarchy
-from cfgraph.hierarchy._arrays import enclosing_radius
+from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, assemble, enclosing_radius, extras_of
+from cfgraph.tree import read_only
 
 
 class Field:
@@ -141,8 +140,8 @@ class Field:
         radius = self.radius or enclosing_radius(centres, self.root, self.p)
         arrays = Arrays(tree, centres, slots, self.scale, radius, self.p, self.residual_bound)
         if refiner.observed is None or self.observed is None:
-            return Hierarchy._wrap(arrays)
-        return Hierarchy._wrap(arrays, self.observed._extras.take(origins))
+            return assemble(arrays)
+        return assemble(arrays, extras_of(self.observed).take(origins))
 
     def rollout_within(self, eps: float, *, anchored: bool = True, device: Any = None) -> Hierarchy:
         """Grow until the whole infinite field is within ``eps`` of the result, in the cell metric.
@@ -215,7 +214,7 @@ class Field:
         return _descent.decode(self._refiner(anchored), addresses)
 
     def _refiner(self, anchored: bool, device: Any = None) -> Refiner:
-        observed = self.observed._arrays if anchored and self.observed is not None else None
+        observed = arrays_of(self.observed) if anchored and self.observed is not None else None
         return Refiner(self._rule, self.root, self.scale, self.k, observed, devices.resolve(device))
 
     def __repr__(self) -> str:

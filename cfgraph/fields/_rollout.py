@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from cfgraph._base import devices, memory
-from cfgraph._base.tree import Tree, index_type, ranges
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.fields._refine import Refiner
+from cfgraph.tree import Tree, index_type, ranges
 
 _INSTEAD = "use a smaller depth, or encode() and decode(), which reach any depth without the tree"
 

@@ -12,10 +12,10 @@ import numpy as np
 from cfgraph._base import checks, memory
 from cfgraph._base.geometry import nearest, norms
 from cfgraph._base.notices import warn
-from cfgraph._base.tree import Tree, read_only
 from cfgraph._base.types import Floats, Ints
 from cfgraph.cells import Cells
 from cfgraph.errors import InputError
+from cfgraph.tree import Tree, read_only
 
 #: The fields of :class:`Arrays` that describe the whole tree, and travel in ``G.graph``.
 SETTINGS = ("scale", "radius", "p", "residual_bound", "scale_estimated", "canonical_slots")

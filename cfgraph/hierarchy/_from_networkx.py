@@ -16,7 +16,7 @@ from cfgraph._base.types import Floats
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import SETTINGS, Arrays, overridden
-from cfgraph.hierarchy._views import EDGE_READERS, NODE_READERS, Extras, Readers
+from cfgraph.hierarchy._views import EDGE_READERS, NODE_READERS, Extras, Readers, free_name
 
 _AXIS = re.compile(r"(?:pos(?:ition)?|coord(?:inate)?)?[ _.]?([xyz])", re.IGNORECASE)
 
@@ -168,10 +168,7 @@ def _same(value: Any, built_in: Any) -> bool:
 
 
 def _set_aside(own: dict[Any, Any], name: str, value: Any) -> None:
-    name = f"original_{name}"
-    while name in own:
-        name = f"original_{name}"
-    own[name] = value
+    own[free_name(f"original_{name}", "original_", own)] = value
 
 
 def _is_count(value: object) -> bool:

@@ -51,17 +51,8 @@ class Hierarchy(nx.DiGraph):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         return nx.DiGraph(*args, **kwargs)
 
-    @classmethod
-    def _wrap(cls, arrays: Arrays, extras: Extras | None = None) -> Hierarchy:
-        self = object.__new__(cls)
-        self._arrays, self._extras = arrays, extras or Extras()
-        self._node = node_map(arrays, self._extras)
-        self._adj, self._pred = adjacency_maps(arrays, self._extras)
-        self.__networkx_cache__ = {}
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hierarchy._wrap, (self._arrays, self._extras)
+        return assemble, (self._arrays, self._extras)
 
     @classmethod
     def from_levels(
@@ -122,7 +113,7 @@ class Hierarchy(nx.DiGraph):
         p : float
             The norm, from 1 to infinity.
         """
-        return cls._wrap(Arrays.build(parents, centres, slots, scale=scale, radius=radius, p=p)[0])
+        return assemble(Arrays.build(parents, centres, slots, scale=scale, radius=radius, p=p)[0])
 
     @classmethod
     def from_networkx(
@@ -151,7 +142,7 @@ class Hierarchy(nx.DiGraph):
         scale, radius, p : float, optional
             Taken from ``G.graph`` if they are there, or else as in :meth:`from_parents`.
         """
-        return cls._wrap(*read_graph(G, centre, root, scale=scale, radius=radius, p=p))
+        return assemble(*read_graph(G, centre, root, scale=scale, radius=radius, p=p))
 
     @property
     def graph(self) -> GraphAttributes:
@@ -242,7 +233,7 @@ class Hierarchy(nx.DiGraph):
         """Levels 0 to ``depth``, with the same node numbers, attributes, scale and radius."""
         tree = self._arrays.tree.truncate(min(checks.integer("depth", depth), self.depth))
         arrays = self._arrays.take(tree, slice(len(tree)))
-        return self._wrap(arrays, self._extras.take(np.arange(len(tree))))
+        return assemble(arrays, self._extras.take(np.arange(len(tree))))
 
     def locate(self, points: ArrayLike, depth: int | None = None) -> Ints:
         """The node that each point reaches by always stepping to the nearest child.
@@ -283,6 +274,26 @@ class Hierarchy(nx.DiGraph):
     add_node = add_nodes_from = remove_node = remove_nodes_from = _refuse
     add_edge = add_edges_from = add_weighted_edges_from = remove_edge = remove_edges_from = _refuse
     update = clear = clear_edges = _refuse
+
+
+def assemble(arrays: Arrays, extras: Extras | None = None) -> Hierarchy:
+    """The hierarchy over these arrays, with these attributes of the user's."""
+    h = object.__new__(Hierarchy)
+    h._arrays, h._extras = arrays, extras or Extras()
+    h._node = node_map(arrays, h._extras)
+    h._adj, h._pred = adjacency_maps(arrays, h._extras)
+    h.__networkx_cache__ = {}
+    return h
+
+
+def arrays_of(g: nx.DiGraph) -> Arrays:
+    """The arrays behind a hierarchy, or behind the conversion of an ordinary tree."""
+    return as_hierarchy(g)._arrays
+
+
+def extras_of(h: Hierarchy) -> Extras:
+    """The user's own attributes on a hierarchy."""
+    return h._extras
 
 
 def as_hierarchy(g: nx.DiGraph) -> Hierarchy:

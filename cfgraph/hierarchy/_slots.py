@@ -6,11 +6,11 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph._base.geometry import norms, principal_axes
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import Arrays
-from cfgraph.hierarchy._hierarchy import Hierarchy, as_hierarchy
+from cfgraph.hierarchy._hierarchy import Hierarchy, arrays_of, as_hierarchy, assemble, extras_of
+from cfgraph.tree import Tree
 
 _ROUNDING = 1e-9
 
@@ -40,7 +40,7 @@ def reorder_slots(
     array([ 2., -1.])
     """
     h = as_hierarchy(h)
-    arrays = h._arrays
+    arrays = arrays_of(h)
     order: Ints | Floats
     if keys is None:
         depth = h.depth if observed is None else checks.integer("observed", observed, 0, h.depth)
@@ -51,7 +51,7 @@ def reorder_slots(
         raise InputError(f"keys must have shape ({len(h)},), one for each node; got {order.shape}")
     tree, rows = Tree.ordered(arrays.tree.parents, order)
     moved = arrays.take(tree, rows, slots=tree.ranks, canonical_slots=keys is None)
-    return Hierarchy._wrap(moved, h._extras.take(rows))
+    return assemble(moved, extras_of(h).take(rows))
 
 
 def _canonical_keys(arrays: Arrays, depth: int) -> Ints:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import numbers
-from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, MutableMapping
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -54,6 +54,13 @@ class Extras:
             return {new: dict(store[old]) for new, old in enumerate(rows.tolist()) if old in store}
 
         return Extras(moved(self.nodes), moved(self.edges), moved(self.graph))
+
+
+def free_name(name: Hashable, prefix: str, *taken: Container[Hashable]) -> Hashable:
+    """``name``, prefixed as often as it takes to avoid the names that are taken."""
+    while any(name in names for names in taken):
+        name = f"{prefix}{name}"
+    return name
 
 
 class Attributes(MutableMapping[Hashable, Any]):

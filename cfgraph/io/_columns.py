@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from cfgraph.hierarchy._views import Store
+from cfgraph.hierarchy import Store
 
 #: One attribute's values, in the rows that have one.
 Column: TypeAlias = dict[int, Any]
@@ -28,10 +28,3 @@ def store_of(table: Table, rows: Any) -> Store:
         return {}
     by_row = transposed(table)
     return {node: by_row[row] for node, row in enumerate(rows.tolist()) if row in by_row}
-
-
-def free_name(name: Any, prefix: str, *taken: Container[Hashable]) -> Any:
-    """``name``, prefixed as often as it takes to avoid the names that are taken."""
-    while any(name in names for names in taken):
-        name = f"{prefix}{name}"
-    return name

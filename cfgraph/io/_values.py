@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from cfgraph._base import checks
-from cfgraph._base.tree import ranges
-from cfgraph.cells import Cell, Cells
+from cfgraph.cells import Cell, Cells, whereabouts
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import Arrays
+from cfgraph.tree import ranges
 
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _TIMES: dict[str, Any] = {
@@ -69,9 +69,10 @@ class Encoder:
         if isinstance(value, Mapping):
             return {"dict": [[self.encode(k), self.encode(v)] for k, v in value.items()]}
         if isinstance(value, Cell):
-            tree, nodes = self._cells.setdefault(value._cells, (len(self._cells), set()))
-            nodes.add(value._node)
-            return {"cell": [tree, value._node]}
+            cells, node = whereabouts(value)
+            tree, nodes = self._cells.setdefault(cells, (len(self._cells), set()))
+            nodes.add(node)
+            return {"cell": [tree, node]}
         return self._encode_rare(value)
 
     def _encode_rare(self, value: Any) -> Any:
@@ -99,8 +100,7 @@ class Encoder:
         return [self._cell_tree(cells, nodes) for cells, (_, nodes) in self._cells.items()]
 
     def _cell_tree(self, cells: Cells, nodes: set[int]) -> dict[str, Any]:
-        layout = cells._layout
-        tree = layout.tree
+        tree, centres, radius, p = cells.definition
         wanted = np.zeros(len(tree), dtype=bool)
         wanted[list(nodes)] = True
         above = np.unique(tree.parents[tree.accumulate(wanted, np.logical_or)][1:])
@@ -108,9 +108,9 @@ class Encoder:
         return {
             "nodes": kept.tolist(),
             "parents": tree.restrict(kept).parents.tolist(),
-            "centres": layout.centres[kept].tolist(),
-            "radius": layout.radius,
-            "p": self.encode(layout.p),
+            "centres": centres[kept].tolist(),
+            "radius": radius,
+            "p": self.encode(p),
         }
 
 

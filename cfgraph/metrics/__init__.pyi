@@ -6,5 +6,8 @@ from ._distances import distance_matrix as distance_matrix
 from ._distances import metric_graph as metric_graph
 from ._gromov_hausdorff import GromovHausdorff as GromovHausdorff
 from ._gromov_hausdorff import gromov_hausdorff as gromov_hausdorff
+from ._measured import is_quotient as is_quotient
 from ._persistence import persistence as persistence
 from ._quotient import quotient as quotient
+from ._score import score as score
+from ._weights import edge_weights as edge_weights

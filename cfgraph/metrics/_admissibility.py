@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 
 from cfgraph._base import memory
 from cfgraph._base.geometry import norms
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats
-from cfgraph.hierarchy import Arrays
+from cfgraph.hierarchy import Arrays, arrays_of
 from cfgraph.metrics._measured import checked_tree
+from cfgraph.tree import Tree
 
 #: Above this, a search tree for each family is quicker than comparing all its pairs.
 _LARGE_FAMILY = 128
@@ -40,7 +40,7 @@ def admissibility(h: nx.DiGraph) -> pd.DataFrame:
     >>> cg.admissibility(cg.fields.admissible_cfg().rollout(4))["empty_cells"].tolist()
     [0, 0, 0, 0, 0]
     """
-    arrays = checked_tree(h)[0]._arrays
+    arrays = arrays_of(checked_tree(h)[0])
     tree = arrays.tree
     starts = tree.offsets[:-1]
     lengths = np.array([_lengths(arrays, level) for level in range(tree.depth + 1)])

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from cfgraph._base import memory
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.metrics._spaces import Space, TreeSpace
+from cfgraph.metrics._tree_space import TreeSpace
+from cfgraph.tree import Tree
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -77,7 +77,9 @@ class GraphSpace:
         return np.sort(csgraph.minimum_spanning_tree(self._links).data)[::-1]
 
 
-def space_from_edges(n: int, us: Ints, vs: Ints, weights: Floats) -> tuple[Space, Ints]:
+def space_from_edges(
+    n: int, us: Ints, vs: Ints, weights: Floats
+) -> tuple[TreeSpace | GraphSpace, Ints]:
     """The space of a graph, renumbered outward from node 0, and the node behind each point."""
     us, vs, weights = lightest_edges(np.minimum(us, vs), np.maximum(us, vs), weights)
     links = _adjacency(n, us, vs, weights)

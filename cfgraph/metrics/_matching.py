@@ -7,11 +7,11 @@ has two, and partners' parents are partners: the matched nodes are a subtree tha
 import numpy as np
 
 from cfgraph._base import memory
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.metrics import _paths
 from cfgraph.metrics._hashing import Hashes, scramble
 from cfgraph.metrics._spaces import TreeSpace
+from cfgraph.tree import Tree
 
 #: Comparing every child with every child is too slow for families larger than this.
 _LARGEST_FAMILY = 32

@@ -16,9 +16,9 @@ import numpy as np
 from cfgraph._base import checks
 from cfgraph._base.notices import warn
 from cfgraph._base.types import Ints
-from cfgraph.cells import Cell
+from cfgraph.cells import Cell, whereabouts
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, with_keys
+from cfgraph.hierarchy import Hierarchy, arrays_of, with_keys
 from cfgraph.metrics._spaces import Space, TreeSpace
 from cfgraph.metrics._weights import METRICS, edge_weights
 
@@ -94,7 +94,7 @@ def checked_tree(g: nx.DiGraph) -> tuple[Hierarchy, Sequence[Hashable]]:
 
 def measure_tree(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metric: str) -> Measured:
     """Weigh ``g``, which ``checked_tree`` has turned into ``h`` and ``keys``."""
-    arrays = h._arrays
+    arrays = arrays_of(h)
     if metric != "pt" and g is not h:
         _warn_if_cut_out(g, h, keys, metric)
     space = TreeSpace(arrays.tree, edge_weights(arrays, metric), arrays.slots)
@@ -112,14 +112,19 @@ def _warn_if_cut_out(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metr
     """Levels depend on a node's ancestors, and cells on their siblings too."""
     changed = g.nodes[keys[0]].get("level", 0) != 0
     if metric == "cell":
-        counts = zip(keys, h._arrays.tree.n_children.tolist(), strict=True)
+        counts = zip(keys, arrays_of(h).tree.n_children.tolist(), strict=True)
         cells = ((g.nodes[key].get("cell"), count) for key, count in counts if count)
-        changed |= any(isinstance(c, Cell) and c._n_children != count for c, count in cells)
+        changed |= any(isinstance(c, Cell) and _n_children(c) != count for c, count in cells)
     if changed:
         warn(
             f"this graph is part of a larger tree, and its {metric} weights are those of the part "
             "alone; for the whole tree's, pass that and choose nodes in distance_matrix(nodes=...)"
         )
+
+
+def _n_children(cell: Cell) -> int:
+    cells, node = whereabouts(cell)
+    return int(np.diff(cells.definition[0].first_child[node : node + 2])[0])
 
 
 def warn_of_empty_cells(*graphs: Measured) -> None:

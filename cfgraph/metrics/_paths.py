@@ -8,8 +8,8 @@ tree keep all their digits.
 import numba
 import numpy as np
 
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
+from cfgraph.tree import Tree
 
 _CLIMBS = 512
 

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from cfgraph._base import checks, memory
 from cfgraph._base.notices import progress
 from cfgraph._base.types import Floats, Ints
-from cfgraph.hierarchy import Arrays
+from cfgraph.hierarchy import Arrays, arrays_of
 from cfgraph.metrics._graph_space import lightest_edges
 from cfgraph.metrics._hashing import Hashes, scramble
 from cfgraph.metrics._measured import checked_tree
@@ -61,7 +61,7 @@ def quotient(
     """
     by = checks.choice("by", by, ("both", "centre"))
     tree, keys = checked_tree(h)
-    arrays, n = tree._arrays, len(tree)
+    arrays, n = arrays_of(tree), len(tree)
     tol = _rounding(arrays.centres) if tol is None else checks.non_negative("tol", tol)
     memory.require(
         n * (_GRAPH_BYTES_PER_NODE + 32 * tree.dim), f"a quotient of {n:,} nodes", "truncate first"

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.plot import _canvas
+from cfgraph.tree import Tree
 
 #: The branches' colours as RGB, and last the root's.
 PALETTE = to_rgba_array([*_canvas.COLOURS, _canvas.GREY])[:, :3]

@@ -9,13 +9,13 @@ from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import as_hierarchy
+from cfgraph.hierarchy import arrays_of, as_hierarchy
 from cfgraph.plot import _canvas
 from cfgraph.plot._branches import PALETTE, branch_colours
 from cfgraph.plot._view import View, bands, cloud_style
+from cfgraph.tree import Tree
 
 #: More cells than this are specks at the size of a page.
 _LEGIBLE = 1500
@@ -58,11 +58,11 @@ def cells(
             "or cluster two coordinates of the points"
         )
     if depth is None:
-        depth = max(bisect.bisect_right(h._arrays.tree.offsets, _LEGIBLE) - 2, 1)
-    tree = h._arrays.tree.truncate(min(checks.integer("depth", depth), h.depth))
+        depth = max(bisect.bisect_right(arrays_of(h).tree.offsets, _LEGIBLE) - 2, 1)
+    tree = arrays_of(h).tree.truncate(min(checks.integer("depth", depth), h.depth))
     view = View(h.centres)
     cloud = view.checked(points, tree.depth)
-    vertices, offsets = h._arrays.cells.outlines(np.arange(len(tree)))
+    vertices, offsets = arrays_of(h).cells.outlines(np.arange(len(tree)))
     outlines = np.split(vertices, offsets[1:-1])
     shown = np.flatnonzero((tree.n_children == 0) & (np.diff(offsets) > 0))
     branches = branch_colours(tree, h.slots[: len(tree)])

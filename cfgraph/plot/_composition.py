@@ -8,11 +8,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, Normalize
 
-from cfgraph._base.tree import Tree
-from cfgraph.compositions import Composition, Node, budget
-from cfgraph.compositions._composition import as_composition
+from cfgraph.compositions import Composition, Node, as_composition, budget
 from cfgraph.plot import _canvas
 from cfgraph.plot._branches import columns
+from cfgraph.tree import Tree
 
 #: Pale enough throughout to carry dark text.
 _WEIGHTS = ListedColormap(colormaps["YlOrRd"](np.linspace(0.12, 0.52, 256)))
@@ -61,9 +60,10 @@ def composition(f: Composition | Node | nx.DiGraph, *, ax: Axes | None = None) -
             box = {"boxstyle": "round", "facecolor": colour, "edgecolor": _canvas.GREY}
             ax.text(x, y, f"{name}\nL = {constant:.3g}\nw = {weight:.3g}", bbox=box, **text)
         text["va"] = "top"
-        for leaf, coordinate in f._leaves.items():
-            x, y = xy[rows[leaf]]
-            ax.text(x, y, f"x{coordinate}", **text)
+        for leaf, coordinate in f.graph.nodes(data="coordinate"):
+            if not inner[rows[leaf]]:
+                x, y = xy[rows[leaf]]
+                ax.text(x, y, f"x{coordinate}", **text)
     else:
         sizes = [(1.5 * _canvas.marker_size(count)) ** 2 for count in tree.offsets[1:]]
         ax.scatter(

@@ -5,7 +5,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cfgraph._base import checks
-from cfgraph.hierarchy import as_hierarchy
+from cfgraph.hierarchy import arrays_of, as_hierarchy
 from cfgraph.metrics import distance
 from cfgraph.plot import _canvas
 from cfgraph.plot._branches import PALETTE, branch_colours, columns
@@ -34,7 +34,7 @@ def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> 
     ['0.0', '0.1', '1.0', '1.1']
     """
     h, height = as_hierarchy(h), checks.choice("height", height, ("pt", "tree", "cell", "level"))
-    tree = h._arrays.tree
+    tree = arrays_of(h).tree
     drop = tree.node_levels if height == "level" else distance(h, 0, np.arange(len(h)), height)
     xy = np.column_stack([columns(tree), drop])
     branches = branch_colours(tree, h.slots)
@@ -61,7 +61,7 @@ def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> 
     leaves = np.flatnonzero(tree.n_children == 0)
     leaves = leaves[np.argsort(xy[leaves, 0])]
     if len(leaves) <= _MOST_LABELS and h.depth <= _LONGEST_LABEL:
-        labels = [".".join(map(str, h._arrays.address(leaf))) for leaf in leaves]
+        labels = [".".join(map(str, arrays_of(h).address(int(leaf)))) for leaf in leaves]
         ax.set_xticks(xy[leaves, 0], labels, rotation=90, fontsize="small")
         ax.set_xlabel("address")
     else:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, as_hierarchy
+from cfgraph.hierarchy import Hierarchy, arrays_of, as_hierarchy
 from cfgraph.plot import _canvas
 from cfgraph.plot._view import View, bands, cloud_style
 
@@ -79,7 +79,7 @@ def _draw(
 ) -> Floats:
     """Draw one tree, and return where. Deeper levels get finer marks, and lie underneath."""
     xy = view(h.centres, h.node_levels)
-    for level, nodes in bands(h._arrays.tree):
+    for level, nodes in bands(arrays_of(h).tree):
         size, colour = _canvas.marker_size(nodes.stop), colours[level]
         height = 2 + 1 / (level + 2) + 0.001 * hollow
         children = slice(max(nodes.start, 1), nodes.stop)

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph._base.geometry import norms, principal_axes
-from cfgraph._base.tree import Tree
 from cfgraph._base.types import Floats, Ints
 from cfgraph.plot import _canvas
+from cfgraph.tree import Tree
 
 _MOST_BANDS = 24
 #: For one level's edges, as the width in points of a single line across the whole picture.

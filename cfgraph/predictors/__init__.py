@@ -1,4 +1,4 @@
-"""Learning a rule from a hierarchy or from points, and judging it."""
+"""Learning a rule from a hierarchy, and judging it."""
 
 import lazy_loader as _lazy
 

@@ -1,5 +1,8 @@
+from ._auto import NEGLIGIBLE_SKILL as NEGLIGIBLE_SKILL
 from ._backtest import backtest as backtest
+from ._fit import PREDICTORS as PREDICTORS
 from ._fit import fit as fit
-from ._score import score as score
-from .quantiser._error import quantisation_error as quantisation_error
-from .quantiser._estimator import FieldClustering as FieldClustering
+from ._gnn import FamilyNetwork as FamilyNetwork
+from ._memoriser import Staircase as Staircase
+from ._networks import Perceptron as Perceptron
+from ._networks import Standardised as Standardised

@@ -9,9 +9,9 @@ import pandas as pd
 
 from cfgraph._base import checks
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import as_hierarchy, estimate_scale, reorder_slots
+from cfgraph.hierarchy import arrays_of, as_hierarchy, estimate_scale, reorder_slots
+from cfgraph.metrics import score
 from cfgraph.predictors._fit import fit, name_of
-from cfgraph.predictors._score import score
 
 _QUICK = ("average", "constant", "affine", "gp", "auto")
 
@@ -57,11 +57,11 @@ def backtest(
             f"holdout={holdout} needs a depth of at least {holdout + 1}, to leave a level to learn "
             f"from; h has depth {h.depth}"
         )
-    if h._arrays.canonical_slots:
+    if arrays_of(h).canonical_slots:
         h = reorder_slots(h, observed=visible)
     seen, scale = h.truncate(visible), h.scale
-    if h._arrays.scale_estimated:
-        scale = estimate_scale(seen._arrays.tree, seen.centres, h.p, quiet=True)
+    if arrays_of(h).scale_estimated:
+        scale = estimate_scale(arrays_of(seen).tree, seen.centres, h.p, quiet=True)
 
     rows = {}
     for name, predictor in _named(_QUICK if predictors is None else predictors).items():

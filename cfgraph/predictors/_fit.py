@@ -9,7 +9,7 @@ from cfgraph._base import checks, devices
 from cfgraph.errors import InputError
 from cfgraph.fields import Field
 from cfgraph.fields._rule import Rule
-from cfgraph.hierarchy import as_hierarchy
+from cfgraph.hierarchy import arrays_of, as_hierarchy
 from cfgraph.predictors import _linear
 from cfgraph.predictors._auto import auto
 from cfgraph.predictors._gp import gp
@@ -84,7 +84,7 @@ def fit(
         raise InputError("h never branches, and a field needs K >= 2 children a node")
     scale = h.scale if scale is None else checks.scale(scale)
     seed, device = checks.integer("seed", seed, 0, 2**63 - 1), devices.resolve(device)
-    samples, name, reason = Samples.of(h._arrays, scale), name_of(predictor), None
+    samples, name, reason = Samples.of(arrays_of(h), scale), name_of(predictor), None
     if predictor == "auto":
         _allow(name, options, ())
         rule, name, reason = auto(samples, seed=seed)

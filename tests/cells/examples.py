@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cfgraph._base.tree import Tree
 from cfgraph.cells import Cells
+from cfgraph.tree import Tree
 
 
 def complete(dim, depth, k=3, seed=0, scale=0.5):

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 
-from cfgraph._base.tree import Tree
 from cfgraph.cells import Cells
 from cfgraph.errors import InputError
+from cfgraph.tree import Tree
 from tests.cells.examples import complete, members, ragged, small
 
 spaces = pytest.mark.parametrize(("dim", "p"), [(1, 3), (2, 2), (5, 2), (2, 1), (3, np.inf)])

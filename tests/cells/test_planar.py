@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from cfgraph._base.tree import Tree
 from cfgraph.cells import Cells
+from cfgraph.tree import Tree
 from tests.cells.examples import complete, ragged, small
 
 

@@ -14,7 +14,7 @@ import shapely
 import cfgraph as cg
 from cfgraph._base import memory
 from cfgraph.errors import InputError
-from cfgraph.io import _graphml_tree, _xml_write
+from cfgraph.io.graphml import _tree, _xml_write
 from cfgraph.metrics._weights import edge_weights
 from tests.io.same import VALUES, assert_same, assert_same_graph, decorate, sized_tree
 from tests.trees import chain, random_tree
@@ -176,7 +176,7 @@ def test_a_chain_5000_deep(path):
 
 
 def test_memory_does_not_grow_with_the_tree(path, monkeypatch):
-    monkeypatch.setattr(_graphml_tree, "VALUE_BYTES", 3000)
+    monkeypatch.setattr(_tree, "VALUE_BYTES", 3000)
     peaks = []
     for h in map(cg.fields.ifs("sierpinski").rollout, (7, 8)):
         cg.write_graphml(h, path)

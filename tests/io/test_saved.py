@@ -14,8 +14,8 @@ import cfgraph as cg
 from cfgraph.errors import InputError
 from cfgraph.fields._module_rule import Network
 from cfgraph.fields._rule import FunctionRule, Rule
-from cfgraph.io import _archive
-from cfgraph.io._saved_rules import NETWORKS, RULES
+from cfgraph.io.archive import _container
+from cfgraph.io.archive._rules import NETWORKS, RULES
 from cfgraph.predictors._fit import PREDICTORS
 from tests.io.same import assert_same_graph, decorate, sized_tree
 from tests.trees import chain, random_tree
@@ -44,7 +44,7 @@ def rewrite(path, change):
     arrays = safetensors.numpy.load_file(path)
     text = change(arrays["content.json"].tobytes().decode())
     arrays["content.json"] = np.frombuffer(text.encode(), np.uint8)
-    header = _archive.FORMAT.header(crc32=_archive._checksum(arrays))
+    header = _container.FORMAT.header(crc32=_container._checksum(arrays))
     path.write_bytes(safetensors.numpy.save(arrays, {"cfgraph": header}))
 
 

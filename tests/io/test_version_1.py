@@ -16,7 +16,7 @@ import safetensors.numpy
 import torch
 
 import cfgraph as cg
-from cfgraph.io._saved_rules import NETWORKS, RULES
+from cfgraph.io.archive._rules import NETWORKS, RULES
 from tests.io.same import VALUES, assert_same_graph
 
 FOLDER = Path(__file__).with_name("version_1")

@@ -4,7 +4,7 @@ import pytest
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from cfgraph.io import _xml_read, _xml_runs
+from cfgraph.io.graphml import _xml_read, _xml_runs
 from tests.trees import random_tree
 
 

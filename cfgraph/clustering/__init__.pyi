@@ -1,2 +1,0 @@
-from . import images as images
-from ._cluster import cluster as cluster

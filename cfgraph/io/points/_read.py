@@ -1,0 +1,213 @@
+"""Reading points from delimited text and ``.npy`` files."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cfgraph._base import checks, files, memory
+from cfgraph._base.notices import warn
+from cfgraph._base.types import FilePath, Floats
+from cfgraph.errors import InputError
+from cfgraph.io.points._columns import COLUMNS, Column, listed, positions, summary_line
+from cfgraph.io.points._table import Table, read_table
+
+#: A rough peak of memory for each byte of text.
+_BYTES_PER_CHARACTER = 12
+
+
+class PointFile(NamedTuple):
+    """Points, and the names of their columns (``column 0`` and so on where there are none)."""
+
+    points: Floats
+    columns: list[str]
+
+
+def read_points(
+    path: FilePath,
+    *,
+    columns: Iterable[str | int] | str | int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_lines: int | None = None,
+    encoding: str | None = None,
+) -> Floats:
+    """Read points from a CSV, TSV or ``.npy`` file.
+
+    The layout of a text file is worked out from the file. Where it has two readings, the error
+    names the option that settles it. Numbers are correctly rounded. Among the points, only
+    blank rows are skipped.
+
+    Parameters
+    ----------
+    path : str or path-like
+        Delimited text, or a NumPy array ``(n, d)``, which is never unpickled.
+    columns : sequence of str or int, optional
+        The coordinates, in order: names in any case, or positions from 0. One string may hold
+        several, as in ``"x,y"``. By default, every column of numbers that is not an identifier.
+    delimiter : str, optional
+        One character. ``" "`` stands for any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark. The other character may then separate thousands.
+    header : bool, optional
+        Whether the table's first row holds names.
+    skip_lines : int, optional
+        How many lines stand above the header, or above the points if there is none.
+    encoding : str, optional
+        Needed only to match accented names in a file that is not UTF-8, UTF-16 or UTF-32.
+
+    Returns
+    -------
+    ndarray of float64, shape (n, d)
+
+    Raises
+    ------
+    InputError
+        If the file is ambiguous, or a coordinate is missing or not a finite number. The message
+        gives the line.
+
+    Warns
+    -----
+    CfgraphWarning
+        If ``columns`` is not given and some are left out. The warning lists those used.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cfgraph as cg
+    >>> _ = Path("towns.csv").write_text("Town;X;Y\\nAue;12,7;50,6\\nUlm;10;48,4\\n")
+    >>> cg.read_points("towns.csv", columns=["x", "y"])
+    array([[12.7, 50.6],
+           [10. , 48.4]])
+    """
+    return read_point_file(
+        path,
+        columns=columns,
+        delimiter=delimiter,
+        decimal=decimal,
+        header=header,
+        skip_lines=skip_lines,
+        encoding=encoding,
+    ).points
+
+
+def read_point_file(
+    path: FilePath,
+    *,
+    columns: Iterable[str | int] | str | int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_lines: int | None = None,
+    encoding: str | None = None,
+    views: bool = False,
+) -> PointFile:
+    """:func:`read_points` with the columns' names. ``views`` admits an array ``(2, n, d)``."""
+    wanted = _wanted(columns)
+    _check_layout(delimiter, decimal, header)
+    skip = None if skip_lines is None else checks.integer("skip_lines", skip_lines)
+    try:
+        with files.reading(path) as stream:
+            start = stream.read(len(np.lib.format.MAGIC_PREFIX))
+            if start == np.lib.format.MAGIC_PREFIX:
+                return _from_array(path, wanted, views)
+            memory.require(
+                files.as_path(path).stat().st_size * _BYTES_PER_CHARACTER,
+                "reading it as text",
+                "save the points as .npy",
+            )
+            text = _decode(start + stream.read(), encoding)
+        table = read_table(text, delimiter=delimiter, decimal=decimal, header=header, skip=skip)
+        return _from_table(path, table, wanted, decimal)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from error.__cause__
+
+
+def _wanted(columns: Iterable[str | int] | str | int | None) -> list[str | int] | None:
+    if columns is None:
+        return None
+    if isinstance(columns, str):
+        return list(columns.split(","))
+    wanted: list[str | int] = list(columns) if isinstance(columns, Iterable) else [columns]
+    if not wanted or isinstance(columns, set | frozenset):
+        raise InputError(f"columns must list at least one column, in order; got {columns!r}")
+    return wanted
+
+
+def _check_layout(delimiter: object, decimal: object, header: object) -> None:
+    one_character = isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in '"\r\n'
+    if not (delimiter is None or one_character):
+        raise InputError(f"delimiter must be one character, such as ';'; got {delimiter!r}")
+    if decimal is not None:
+        checks.choice("decimal", decimal, (".", ","))
+    if not (header is None or isinstance(header, bool)):
+        raise InputError(f"header must be True, False or None; got {header!r}")
+
+
+def _decode(data: bytes, encoding: str | None) -> str:
+    # Numbers are ASCII, so a byte that cannot be decoded only ever spoils text.
+    try:
+        text = data.decode(encoding or json.detect_encoding(data), errors="replace")
+    except (LookupError, TypeError) as error:
+        raise InputError(f"encoding must be a name such as 'cp1252'; got {encoding!r}") from error
+    if "\0" in text:
+        raise InputError("it is neither text nor a .npy array; save the points as CSV or .npy")
+    return text.lstrip("\ufeff")
+
+
+def _from_table(
+    path: FilePath, table: Table, wanted: Sequence[str | int] | None, decimal: str | None
+) -> PointFile:
+    every = [Column(table, position, decimal) for position in range(table.cells.shape[1])]
+    left_out = []
+    if wanted is None:
+        objections = {column: column.objection() for column in every}
+        used = [column for column in every if not objections[column]]
+        left_out = [
+            f"{column.name} ({why})"
+            for column, why in objections.items()
+            if why and not (why == "empty" and column.is_unnamed)
+        ]
+        if not used:
+            raise InputError(f"no column holds coordinates: {listed(left_out)}; set {COLUMNS}")
+    else:
+        used = [every[position] for position in positions(wanted, table.names, len(every))]
+    points = np.column_stack([column.values(every) for column in used])
+    names = [column.name for column in used]
+    if left_out:
+        warn(
+            f"{path}: used {listed(names)} and left out {listed(left_out)}; set {COLUMNS} to choose"
+        )
+    if line := summary_line(table):
+        warn(f"{path}: line {line} was read as a point, but looks like a total; if so, remove it")
+    return PointFile(points, names)
+
+
+def _from_array(path: FilePath, wanted: Sequence[str | int] | None, views: bool) -> PointFile:
+    try:
+        array = np.load(files.as_path(path), mmap_mode="r", allow_pickle=False)
+    except Exception as error:  # a damaged header fails in whichever of NumPy's parsers meets it
+        raise InputError(
+            f"it is cut short, damaged or holds Python objects ({error}); "
+            "save an array of numbers with numpy.save"
+        ) from error
+    if not (array.ndim == 2 or (views and array.ndim == 3 and len(array) == 2)):
+        hint = "; open two views with numpy.load" if array.shape[:-2] == (2,) else ""
+        raise InputError(
+            f"the array must have shape (n, d), one point a row; got shape {array.shape}{hint}"
+        )
+    width = array.shape[-1]
+    chosen = range(width) if wanted is None else positions(wanted, None, width)
+    memory.require(
+        array.size // max(width, 1) * len(chosen) * (array.itemsize + 9),
+        "the array, as float64,",
+        "open it with numpy.load(path, mmap_mode='r') and take a sample of its rows",
+    )
+    values = np.asarray(array).take(chosen, axis=-1)
+    if array.ndim == 2:
+        points = checks.points("the array", values)
+    else:
+        points = np.stack([checks.points(f"view {i}", view) for i, view in enumerate(values)])
+    return PointFile(points, [f"column {position}" for position in chosen])

@@ -1,0 +1,91 @@
+"""How far a predicted hierarchy is from the true one."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from cfgraph._base import memory
+from cfgraph._base.types import Floats
+from cfgraph.errors import InputError
+from cfgraph.hierarchy import arrays_of, as_hierarchy
+from cfgraph.metrics._distortion import distortions
+
+_KD_TREE_DIMENSIONS = 16  # Beyond this a k-d tree visits most points, and products are faster.
+
+
+def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
+    """Compare two hierarchies on each level that both reach, as in the paper's section F.2.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by ``level``. Every figure is exact.
+
+        mse
+            Squared error per coordinate, over the addresses that both have.
+        chamfer
+            Mean squared distance to the nearest centre of the other's whole level, summed over
+            both directions. It ignores slots.
+        distortion
+            Mean error in ``pt`` distance over all pairs of shared nodes down to this level, divided
+            by the largest true distance among them.
+        coverage
+            The share of the true level's addresses that were predicted.
+
+    Examples
+    --------
+    >>> import cfgraph as cg
+    >>> true = cg.Hierarchy.from_levels([[[0.0]], [[-1.0], [1.0]]])
+    >>> swapped = cg.Hierarchy.from_levels([[[0.0]], [[1.0], [-1.0]]])
+    >>> cg.score(true, swapped)
+           mse  chamfer  distortion  coverage
+    level
+    0      0.0      0.0         0.0       1.0
+    1      4.0      0.0         0.0       1.0
+    """
+    a, b = as_hierarchy(true), as_hierarchy(predicted)
+    if a.dim != b.dim:
+        raise InputError(f"true has dimension {a.dim} and predicted {b.dim}; they must be the same")
+    levels = range(min(a.depth, b.depth) + 1)
+    partners = arrays_of(a).tree.truncate(levels[-1]).match(a.slots, arrays_of(b).tree, b.slots)
+    shared = np.flatnonzero(partners >= 0)
+    partners = partners[shared]
+    tree = arrays_of(a).tree.restrict(shared)
+
+    counts = np.diff(tree.offsets)
+    squared = np.mean((a.centres[shared] - b.centres[partners]) ** 2, axis=1)
+    report = pd.DataFrame(index=pd.RangeIndex(len(levels), name="level"))
+    # Levels with no shared address lie past the end of these series, and so become NaN.
+    report["mse"] = pd.Series(np.bincount(tree.node_levels, squared) / counts)
+    report["chamfer"] = [_chamfer(a.centres_at(level), b.centres_at(level)) for level in levels]
+    lengths = arrays_of(a).lengths[shared], arrays_of(b).lengths[partners]
+    report["distortion"] = pd.Series(distortions(tree, *lengths))
+    found = np.bincount(tree.node_levels, minlength=len(levels))
+    report["coverage"] = found / np.diff(arrays_of(a).tree.offsets)[: len(levels)]
+    return report
+
+
+def _chamfer(a: Floats, b: Floats) -> float:
+    # Repeats, which a rule such as ``stay`` makes by the thousand, would cripple a k-d tree.
+    (a, a_counts), (b, b_counts) = (np.unique(x, axis=0, return_counts=True) for x in (a, b))
+    return float(
+        np.average(_squared_gaps(a, b), weights=a_counts)
+        + np.average(_squared_gaps(b, a), weights=b_counts)
+    )
+
+
+def _squared_gaps(points: Floats, others: Floats) -> Floats:
+    """The squared distance from each point to the nearest of ``others``."""
+    if points.shape[1] <= _KD_TREE_DIMENSIONS:
+        # Splitting at midpoints is many times faster when clustered sets lie apart.
+        nearest = KDTree(others, balanced_tree=False, compact_nodes=False).query(points)[1]
+    else:
+        middle = others.mean(axis=0)
+        centred = others - middle
+        half_squares = np.sum(centred**2, axis=1) / 2
+        chunks = memory.chunks(len(points), 16 * len(others), 8 * memory.CHUNK_BYTES)
+        nearest = np.concatenate(
+            [(half_squares - (points[rows] - middle) @ centred.T).argmin(axis=1) for rows in chunks]
+        )
+    return np.sum((points - others[nearest]) ** 2, axis=1)

@@ -1,0 +1,76 @@
+"""The metric space of a weighted tree, on the points ``0..n-1``."""
+
+from __future__ import annotations
+
+import dataclasses
+from functools import cached_property
+
+import numpy as np
+
+from cfgraph._base import memory
+from cfgraph._base.types import Floats, Ints
+from cfgraph.metrics import _paths
+from cfgraph.tree import Tree
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TreeSpace:
+    """A tree with a finite, non-negative weight on the edge into each node."""
+
+    tree: Tree
+    weights: Floats
+    slots: Ints
+
+    def __len__(self) -> int:
+        return len(self.tree)
+
+    @property
+    def skeleton(self) -> TreeSpace:
+        """A spanning tree."""
+        return self
+
+    @property
+    def edges(self) -> tuple[Ints, Ints, Floats]:
+        """Both ends of each edge, and its weight."""
+        return self.tree.parents[1:], np.arange(1, len(self)), self.weights[1:]
+
+    def row(self, source: int) -> Floats:
+        """The distance from one point to all."""
+        return _paths.from_source(self.tree.parents, self.weights, int(source))
+
+    def between(self, us: Ints, vs: Ints) -> Floats:
+        """The distance between each pair."""
+        return _paths.between(self.tree.parents, self.weights, us, vs)
+
+    def table(self, sources: Ints, targets: Ints) -> Floats:
+        """The distance from each source to each target."""
+        table = np.empty((len(sources), len(targets)))
+        if len(targets) * self.tree.depth > len(self):  # One sweep is quicker than the climbs.
+            for row, source in zip(table, sources, strict=True):
+                self.row(source).take(targets, out=row, mode="clip")
+        else:
+            for rows in memory.chunks(len(sources), 24 * len(targets)):
+                us, vs = np.meshgrid(sources[rows], targets, indexing="ij")
+                table[rows] = self.between(us.ravel(), vs.ravel()).reshape(us.shape)
+        return table
+
+    @cached_property
+    def diameter(self) -> float:
+        """The largest distance."""
+        return _paths.tree_diameter(self.tree, self.weights)
+
+    @cached_property
+    def eccentricities(self) -> Floats:
+        """Each point's largest distance, which is to one end of any longest path."""
+        from_one_end = self.row(int(self.row(0).argmax()))
+        return np.maximum(from_one_end, self.row(int(from_one_end.argmax())))
+
+    @cached_property
+    def merges(self) -> Floats:
+        """The weights of a minimum spanning tree, largest first."""
+        return np.sort(self.weights[1:])[::-1]
+
+    def truncate(self, depth: int) -> TreeSpace:
+        """Levels 0 to ``depth``."""
+        tree = self.tree.truncate(min(depth, self.tree.depth))
+        return TreeSpace(tree, self.weights[: len(tree)], self.slots[: len(tree)])

@@ -1,0 +1,50 @@
+"""The top of the tree, where each cell has enough points that k-means cannot be bettered."""
+
+import numpy as np
+
+from cfgraph._base.geometry import norms
+from cfgraph._base.types import Floats
+from cfgraph.clustering import cluster
+from cfgraph.hierarchy import arrays_of
+
+
+def top_depth(n: int, dim: int, k: int, depth: int) -> int:
+    """The deepest level, from 1 to ``depth``, whose cells can each estimate their own mean."""
+    top = 1
+    while top < depth and n >= min(16 * dim, 64) * k ** (top + 1):
+        top += 1
+    return top
+
+
+def stored_tree(points: Floats, k: int, top: int, seed: int) -> tuple[Floats, Floats]:
+    """A complete k-means tree of centred points: each parent's steps, and each leaf's reach.
+
+    A cell's reach is the root mean square of its points' offsets, per coordinate, drawn towards
+    what its parent predicts when they are few. A slot that k-means leaves empty gets a random step
+    within the parent's reach, so that new points there are still refined.
+    """
+    arrays = arrays_of(cluster(points, k, top, seed=seed, min_size=2, scale=1.0))
+    tree, dim, rng = arrays.tree, points.shape[1], np.random.default_rng(seed)
+    counts, squares = np.zeros(len(tree)), np.zeros(len(tree))
+    for nodes in arrays.descend(points, top):
+        tally = np.bincount(nodes, minlength=len(tree))
+        errors = np.bincount(nodes, norms(points - arrays.centres[nodes]) ** 2, len(tree))
+        counts[tally > 0], squares[tally > 0] = tally[tally > 0], errors[tally > 0]
+    spread = np.sqrt(squares / np.maximum(counts - 1, 1) / dim)
+    trust = 1 - 1 / np.maximum(counts, 1)
+
+    tables, reach = [], spread[:1]
+    places = np.zeros(len(tree), dtype=np.int64)  # Each node's position on a complete level.
+    for level in range(1, top + 1):
+        reach = np.repeat(reach, k)
+        steps = rng.standard_normal((len(reach), dim)) * reach[:, None] / np.sqrt(dim + 1)
+        steps[::k] = 0  # The points of an early leaf stay where they are.
+        reach *= k ** (-1 / dim)
+        if level <= tree.depth:
+            real = tree.level(level)
+            parents = tree.parents[real]
+            at = places[real] = places[parents] * k + arrays.slots[real]
+            steps[at] = arrays.centres[real] - arrays.centres[parents]
+            reach[at] = spread[real] ** trust[real] * reach[at] ** (1 - trust[real])
+        tables.append(steps.reshape(-1, k, dim))
+    return np.concatenate(tables), reach
