@@ -34,5 +34,7 @@ from .predictors import backtest as backtest
 from .predictors import fit as fit
 from .quantisation import FieldClustering as FieldClustering
 from .quantisation import quantisation_error as quantisation_error
+from .rules import Nodes as Nodes
+from .rules import Rule as Rule
 
 __version__: str

@@ -3,13 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cfgraph._base import memory
-from cfgraph._base.types import Array
+from cfgraph._base.types import Array, Device, DeviceLike
 from cfgraph.errors import InputError
 
 
-def resolve(device: Any) -> Any:
+def resolve(device: DeviceLike) -> Device:
     """Check a user's ``device=``. The CPU becomes ``None``, without loading torch."""
     if device is None or str(device).partition(":")[0] == "cpu":
         return None
@@ -29,7 +30,7 @@ def resolve(device: Any) -> Any:
     return chosen
 
 
-def put(array: Array, device: Any) -> Array:
+def put(array: Array, device: DeviceLike) -> Array:
     """A NumPy array, on ``device``."""
     if device is None:
         return array
@@ -38,12 +39,12 @@ def put(array: Array, device: Any) -> Array:
     return torch.tensor(np.ascontiguousarray(array), device=device)
 
 
-def fetch(array: Array) -> Any:
+def fetch(array: Array) -> NDArray[Any]:
     """An array or tensor, as a NumPy array on the host."""
     return array if isinstance(array, np.ndarray) else array.detach().cpu().numpy()
 
 
-def free_bytes(device: Any) -> int:
+def free_bytes(device: Device) -> int:
     """The memory that ``device`` has left."""
     if device is None or device.type != "cuda":
         return memory.available()
@@ -53,7 +54,7 @@ def free_bytes(device: Any) -> int:
     return torch.cuda.mem_get_info(device)[0] + cached
 
 
-def chunk_bytes(device: Any) -> int:
+def chunk_bytes(device: Device) -> int:
     """The working memory to give one chunk on ``device``."""
     if device is None or device.type != "cuda":
         return memory.CHUNK_BYTES

@@ -16,10 +16,13 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def available() -> int:
     """Bytes that this process can still expect to allocate."""
-    free = psutil.virtual_memory().available
+    free, own = psutil.virtual_memory().available, psutil.Process().memory_info()
+    held = own.rss - getattr(
+        own, "shared", 0
+    )  # The pages of mapped files are given back on demand.
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
-            free = min(free, int(Path(path).read_text()) - psutil.Process().memory_info().rss)
+            free = min(free, int(Path(path).read_text()) - held)
     return max(free, 0)
 
 

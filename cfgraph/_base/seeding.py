@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import torch
 
+from cfgraph._base.types import Device
+
 
 @contextmanager
-def seeded(seed: int, device: Any = None) -> Iterator[None]:
+def seeded(seed: int, device: Device = None) -> Iterator[None]:
     """Seed torch on the CPU and on a CUDA ``device``, with its usual defaults, for one block."""
     on_gpu = device is not None and device.type == "cuda"
     with ExitStack() as restore:

@@ -38,12 +38,11 @@ def train(
     if not parameters:
         raise InputError("the module has no trainable parameters; use Field(module, root, scale)")
     optimiser = torch.optim.AdamW(parameters, learning_rate, weight_decay=weight_decay, fused=True)
+    floor = learning_rate if final_rate is None else final_rate
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs, eta_min=floor)
     best = _Best(module, validate) if validate else None
     done = 0
-    for epoch in progress(range(epochs), "training", show=show_progress):
-        if final_rate is not None:
-            remaining = (1 + math.cos(math.pi * epoch / epochs)) / 2
-            optimiser.param_groups[0]["lr"] = final_rate + (learning_rate - final_rate) * remaining
+    for _ in progress(range(epochs), "training", show=show_progress):
         module.train()
         with torch.enable_grad():
             for batch in batches():
@@ -52,6 +51,7 @@ def train(
                 if clip is not None:
                     torch.nn.utils.clip_grad_norm_(parameters, clip)
                 optimiser.step()
+        schedule.step()
         done += 1
         if best and best.check() == patience:
             break

@@ -13,7 +13,7 @@ from cfgraph._base.types import Floats
 from cfgraph.experiments import _pictures, _tables
 from cfgraph.experiments._runner import Case, Experiment, Method
 from cfgraph.experiments._truths import Embedded, Fractal, Matched
-from cfgraph.fields._ifs import NAMES
+from cfgraph.fields import BENCHMARKS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _fractals(name: str, effort: Effort) -> Experiment:
     methods = _paper_methods("mlp", effort.epochs(2000))
     cases = [
         Case(group, trial, Fractal(group, nonlinear, trial), 2, 5000 + trial)
-        for group in NAMES
+        for group in BENCHMARKS
         for trial in effort.trials(5 if name.startswith("table") else 1)
     ]
     if name.startswith("figure"):

@@ -1,10 +1,14 @@
 """Fields, and the generators whose rules are known."""
 
-from cfgraph.fields._field import Field
+from cfgraph.fields._dask import is_dask
+from cfgraph.fields._descent import as_table, read_rows, squared_errors
+from cfgraph.fields._field import Field, learned, provenance_of, refiner_of, roll_out, rule_of
 from cfgraph.fields._generators import admissible_cfg, cfg, matched_cfg
-from cfgraph.fields._ifs import ifs, ifs_from_maps
+from cfgraph.fields._ifs import BENCHMARKS, ifs, ifs_from_maps
 from cfgraph.fields._packing import reference_packing
+from cfgraph.fields._settings import Provenance
 
+# These are public. The other names above serve the rest of the package.
 __all__ = [
     "Field",
     "admissible_cfg",

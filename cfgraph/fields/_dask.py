@@ -1,15 +1,21 @@
 """Encoding a Dask array lazily. Dask is imported only once such an array has been passed."""
 
+from __future__ import annotations
+
+import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cfgraph._base import checks
-from cfgraph._base.types import Ints
+from cfgraph._base.types import Floats, Ints
 from cfgraph.fields import _descent
 from cfgraph.fields._refine import Refiner
+
+if TYPE_CHECKING:
+    import dask.array
 
 
 def is_dask(value: object) -> bool:
@@ -19,8 +25,8 @@ def is_dask(value: object) -> bool:
 
 
 def encode(
-    make_refiner: Callable[[], Refiner], points: Any, depth: int, p: float, beam: int
-) -> Any:
+    make_refiner: Callable[[], Refiner], points: dask.array.Array, depth: int, p: float, beam: int
+) -> dask.array.Array:
     """A Dask array of addresses, with the same blocks of rows as ``points``.
 
     Each worker calls ``make_refiner`` itself, so the device need not exist on the client.
@@ -39,7 +45,10 @@ def encode(
     )
 
 
-def _encode_block(block: Any, shared: tuple[Any, ...], block_id: Any = None) -> Ints:
+def _encode_block(block: Floats, shared: tuple[Any, ...], block_id: tuple[int, ...] = ()) -> Ints:
     make_refiner, depth, p, beam, starts = shared
     checked = checks.floats("points", block, first_row=starts[block_id[0]])
-    return _descent.encode(make_refiner(), checked, depth, p, beam)
+    refiner = make_refiner()
+    if refiner.device is not None:  # Dask runs a thread for each core, and they share the GPU.
+        refiner.budget //= os.cpu_count() or 1
+    return _descent.encode(refiner, checked, depth, p, beam)

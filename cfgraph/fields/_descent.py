@@ -3,30 +3,33 @@
 Rows that share a node refine it once, so a level costs at most its number of nodes.
 """
 
-import mmap
+import dataclasses
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, devices, memory
 from cfgraph._base.geometry import norms
 from cfgraph._base.types import Array, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields._refine import Refiner
+from cfgraph.fields._refine import Brood, Refiner
 
 
 class Step(NamedTuple):
     """The paths that each point keeps on one level, nearest first."""
 
-    #: ``(n, paths)``: ``K`` times the path of the level above that each extends, plus its slot.
-    choices: Array
+    #: ``(n, paths)``: the path of the level above that each extends, and by which slot. The slot
+    #: is -1 if that path had ended at a leaf.
+    paths: Array
+    slots: Array
     #: ``(n, d)``: the centre at the end of the first.
     centres: Array
 
 
 def encode(
-    refiner: Refiner, points: Any, depth: int, p: float, beam: int = 1, out: Any = None
+    refiner: Refiner, points: ArrayLike, depth: int, p: float, beam: int, out: Ints | None = None
 ) -> Ints:
     """The address of each point. ``points`` is read, checked and converted a chunk at a time."""
     table = as_table(points, refiner.dim)
@@ -36,28 +39,32 @@ def encode(
         memory.require(8 * n * depth, what, "pass a memory-mapped array as out=")
         out = np.empty((n, depth), dtype=np.int64)
     else:
-        _check_out(out, (n, depth), refiner.k)
+        _check_out(out, (n, depth), -refiner.prunes, refiner.k - 1)
     for rows in chunks(refiner, n, beam_width(refiner, depth, beam), depth):
-        steps = descend(refiner, read(table, rows), depth, p, beam)
-        choices = [step.choices for step in steps]
-        everyone, path = np.arange(rows.stop - rows.start), 0
-        for level in reversed(range(depth)):
-            taken = devices.fetch(choices[level])[everyone, path]
-            path, out[rows, level] = np.divmod(taken, refiner.k)
+        targets = refiner.put(read_rows(table, rows))
+        steps = [step[:2] for step in descend(refiner, targets, depth, p, beam)]
+        everyone, path, backward = refiner.put(np.arange(len(targets))), 0, []
+        for paths, slots in reversed(steps):
+            backward.append(slots[everyone, path])
+            path = paths[everyone, path]
+        if depth:
+            out[rows] = devices.fetch(refiner.xp.stack(backward[::-1], axis=1))
     return out
 
 
-def descend(refiner: Refiner, points: Floats, depth: int, p: float, beam: int) -> Iterator[Step]:
+def descend(refiner: Refiner, points: Array, depth: int, p: float, beam: int) -> Iterator[Step]:
     """Follow the ``beam`` nearest paths of each point, through levels 1 to ``depth``."""
-    xp, k, batch, n = refiner.xp, refiner.k, refiner.start(), len(points)
-    targets = devices.put(points, refiner.device)[:, None, None, :]
-    everyone = devices.put(np.arange(n)[:, None], refiner.device)
+    xp, k, batch, n = refiner.xp, refiner.k, refiner.root, len(points)
+    everyone = refiner.put(np.arange(n)[:, None])
     owners = xp.zeros_like(everyone)
     real = owners == 0  # A beam wider than a ragged level also holds paths through empty slots.
+    ended = refiner.put(np.zeros(1, dtype=bool))
     for _ in range(depth):
         brood = refiner.refine(batch)
+        if refiner.prunes:
+            brood, ended = _with_leaves_kept(refiner, brood, ended)
         offsets = brood.centres[owners]
-        offsets -= targets
+        offsets -= points[:, None, None, :]
         distances = norms(offsets, p)
         exists = xp.broadcast_to(real[..., None], distances.shape)
         if brood.present is not None:
@@ -71,7 +78,32 @@ def descend(refiner: Refiner, points: Floats, depth: int, p: float, beam: int) -
         real = exists[everyone, paths, slots]
         places, owners = xp.unique_inverse(owners[everyone, paths] * k + slots)
         batch = brood.pick(places)
-        yield Step(choices, batch.nodes.centres[owners[:, 0]])
+        if refiner.prunes:
+            ended = ended[places // k]
+            slots = xp.where(ended[owners], -1, slots)
+        yield Step(paths, slots, batch.nodes.centres[owners[:, 0]])
+
+
+def _with_leaves_kept(refiner: Refiner, brood: Brood, ended: Array) -> tuple[Brood, Array]:
+    """Let each leaf stand as its own first child. Also returns which parents are leaves."""
+    xp = refiner.xp
+    ended = ended | ~xp.any(brood.present, axis=1)
+    present = xp.where(ended[:, None], refiner.put(np.arange(refiner.k) == 0), brood.present)
+    centres = xp.where(ended[:, None, None], brood.parents.centres[:, None], brood.centres)
+    return dataclasses.replace(brood, centres=centres, present=present), ended
+
+
+def squared_errors(
+    refiner: Refiner, table: ArrayLike, depth: int, p: float, beam: int
+) -> Iterator[tuple[Floats, Floats]]:
+    """Each chunk of points, with its summed squared distance to the centres on each level."""
+    for rows in chunks(refiner, np.shape(table)[0], beam_width(refiner, depth, beam)):
+        targets = refiner.put(points := read_rows(table, rows))
+        sums = [((targets - refiner.root.nodes.centres) ** 2).sum()]
+        sums += [
+            ((targets - s.centres) ** 2).sum() for s in descend(refiner, targets, depth, p, beam)
+        ]
+        yield points, devices.fetch(refiner.xp.stack(sums))
 
 
 def beam_width(refiner: Refiner, depth: int, beam: int) -> int:
@@ -83,12 +115,12 @@ def beam_width(refiner: Refiner, depth: int, beam: int) -> int:
 
 def chunks(refiner: Refiner, n: int, paths: int = 1, depth: int = 0) -> Iterator[slice]:
     """Cut ``n`` rows into chunks that can each follow ``paths`` paths in bounded memory."""
-    row_bytes = paths * (32 * refiner.k * (refiner.dim + 1) + 8 * depth + 128)
-    return memory.chunks(n, row_bytes, 8 * refiner.budget)
+    path_bytes = 32 * refiner.k * (refiner.dim + 1) + refiner.node_bytes + 24 * depth + 128
+    return memory.chunks(n, paths * path_bytes, 8 * refiner.budget)
 
 
 def as_table(points: Any, dim: int) -> Any:
-    """Check the shape of ``points``. An array, in memory or on disk, is left for :func:`read`."""
+    """Check the shape of ``points``. An array's values are left for :func:`read_rows`."""
     sliceable = hasattr(points, "dtype") and hasattr(points, "shape")
     if not sliceable or hasattr(points, "toarray") or tuple(points.shape) == (0,):
         return checks.points("points", points, dim=dim, allow_empty=True)
@@ -96,51 +128,59 @@ def as_table(points: Any, dim: int) -> Any:
     return points
 
 
-def read(table: Any, rows: slice) -> Floats:
+def read_rows(table: Any, rows: slice) -> Floats:
     """Check and convert some rows."""
-    if isinstance(table, np.memmap) and table.mode == "r" and hasattr(mmap, "MADV_DONTNEED"):
-        # The pages of earlier chunks would otherwise count against this process's memory.
-        table._mmap.madvise(mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
     return checks.floats("points", table[rows], first_row=rows.start)
 
 
-def _check_out(out: Any, shape: tuple[int, int], k: int) -> None:
-    is_array = isinstance(out, np.ndarray)
-    if is_array and out.shape == shape and out.dtype.kind in "iu":
-        if not out.flags.writeable:
-            raise InputError('out is read-only; open it with mode "w+" or "r+"')
-        if np.iinfo(out.dtype).max >= k - 1:
-            return
-    got = f"{out.dtype} of shape {out.shape}" if is_array else type(out).__name__
+def _check_out(out: object, shape: tuple[int, int], lowest: int, highest: int) -> None:
+    got = type(out).__name__
+    if isinstance(out, np.ndarray):
+        got = f"{out.dtype} of shape {out.shape}"
+        if out.shape == shape and out.dtype.kind in "iu":
+            if not out.flags.writeable:
+                raise InputError('out is read-only; open it with mode "w+" or "r+"')
+            if np.iinfo(out.dtype).min <= lowest and highest <= np.iinfo(out.dtype).max:
+                return
     raise InputError(
-        f"out must be a NumPy array of shape {shape}, of integers that reach {k - 1}; got {got}"
+        f"out must be a NumPy array of shape {shape}, of integers that start at {lowest} and "
+        f"reach {highest}; got {got}"
     )
 
 
-def decode(refiner: Refiner, addresses: Any) -> Floats:
+def decode(refiner: Refiner, addresses: ArrayLike) -> Floats:
     """The centre at each address."""
-    table = _address_table(addresses, refiner.k)
-    centres = np.tile(refiner.root, (len(table), 1))
+    table, put = address_table(addresses, refiner.k), refiner.put
+    centres = np.empty((len(table), refiner.dim))
     for chunk in chunks(refiner, len(table)):
-        rows = np.arange(chunk.start, chunk.stop)
-        batch, owner = refiner.start(), np.zeros(len(rows), dtype=np.int64)
-        for column in table.T:
+        batch, rows = refiner.root, np.arange(chunk.stop - chunk.start)
+        reached, owner = batch.nodes.centres[put(0 * rows)], 0 * rows
+        for column in table[chunk].T:
             going = column[rows] >= 0
             rows, owner = rows[going], owner[going]
             brood = refiner.refine(batch)
-            if brood.present is not None and not (real := brood.present[owner, column[rows]]).all():
-                row = rows[real.argmin()]
-                raise InputError(
-                    f"addresses row {row}, {table[row].tolist()}, takes a slot that is empty on "
-                    f"level {brood.level} of the observed tree; anchored=False fills every slot"
-                )
             places, owner = np.unique(owner * refiner.k + column[rows], return_inverse=True)
-            batch = brood.pick(places)
-            centres[rows] = batch.nodes.centres[owner]
+            if brood.present is not None:
+                real = brood.present.reshape(-1)[put(places)]
+                if not real.all():
+                    row = chunk.start + rows[devices.fetch(real)[owner].argmin()]
+                    raise empty_slot(f"addresses row {row}", table[row], brood)
+            batch = brood.pick(put(places))
+            reached[put(rows)] = batch.nodes.centres[put(owner)]
+        centres[chunk] = devices.fetch(reached)
     return centres
 
 
-def _address_table(addresses: Any, k: int) -> Ints:
+def empty_slot(name: str, address: Ints, brood: Brood) -> InputError:
+    """The error for an address that leads to none of a brood's children."""
+    where = "" if brood.origin is None else " of the observed tree; anchored=False sets that aside"
+    return InputError(
+        f"{name}, {address.tolist()}, takes a slot that is empty on level {brood.level}{where}"
+    )
+
+
+def address_table(addresses: ArrayLike, k: int) -> Ints:
+    """Check addresses, and pad them with -1 to one length."""
     if isinstance(addresses, list | tuple) and all(isinstance(a, list | tuple) for a in addresses):
         width = max(map(len, addresses), default=0)
         padded = [[*address, *[-1] * (width - len(address))] for address in addresses]

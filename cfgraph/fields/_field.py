@@ -3,51 +3,67 @@
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
+import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph import theory
 from cfgraph._base import checks, devices, memory
 from cfgraph._base.display import html_summary
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import DeviceLike, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields import _dask, _descent, _rollout
-from cfgraph.fields._frontiers import frontier_at
-from cfgraph.fields._refine import Refiner, checked_residuals
-from cfgraph.fields._rule import Frontier, FunctionRule, Rule
-from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, assemble, enclosing_radius, extras_of
+from cfgraph.fields import _dask, _descent, _outputs, _rollout
+from cfgraph.fields._anchor import Anchor
+from cfgraph.fields._refine import Refiner
+from cfgraph.fields._settings import Checked, Provenance, optional, text
+from cfgraph.hierarchy import Arrays, Hierarchy, as_hierarchy, assemble, enclosing_radius, extras_of
+from cfgraph.rules import (
+    GaussianProcessRule,
+    Nodes,
+    Rule,
+    RuleLike,
+    as_rule,
+    require_stateless,
+    unwrapped,
+)
 from cfgraph.tree import read_only
 
 
 class Field:
     """A hierarchy of unlimited depth: a rule, a root and a scale ``s``.
 
-    Child ``k`` of a node ``x`` on level ``l`` is ``x + s**(l + 1) * rule(x)[k]``.
+    Child ``k`` of a node ``x`` on level ``l`` is ``x + s**(l + 1) * r[k]``, where the *residuals*
+    ``r`` are what the rule gives that node. The index ``k`` is the child's *slot*, and the slots
+    on the path from the root to a node are its *address*.
 
     Parameters
     ----------
-    rule : function or torch module
-        Maps centres ``(n, d)`` to residuals ``(n, K, d)``, each row on its own. A module is copied,
-        and run in float64 and evaluation mode.
+    rule : Rule, function or torch module
+        A function or module maps centres ``(n, d)`` to residuals ``(n, K, d)``, each row on its
+        own. A module is copied, and run in float64 and evaluation mode. A :class:`Rule` can also
+        read the level, keep a state for each node, and leave children out.
     root : (d,) numbers
+        The centre of the root.
     scale : float
-        In (0, 1].
+        The factor, in (0, 1], by which steps shrink from one level to the next.
     radius : float, optional
-        Of the root's cell. By default each rollout takes one that holds its centres.
+        The radius of the root's cell. By default each rollout takes one that holds its centres.
     p : float
         The norm, from 1 to infinity.
     residual_bound : float, optional
         A bound on the Euclidean length of every residual, if you know one. It gives the ``pt``
         metric its bound to the completion.
+    observed : Hierarchy, optional
+        A tree that rollouts keep, and grow on from.
 
     Attributes
     ----------
     k, dim : int
-    observed : Hierarchy or None
-        The levels that the rule was fitted to.
+        The number of slots, and the dimension of the centres.
     predictor, reason : str or None
         How the rule was learned and, if ``fit`` made the choice, why.
 
@@ -63,90 +79,184 @@ class Field:
     array([[0.296875]])
     """
 
-    observed: Hierarchy | None = None
-    predictor: str | None = None
-    reason: str | None = None
+    scale = Checked(lambda _, value: checks.scale(value), "The factor by which steps shrink.")
+    radius = Checked(optional(checks.positive), "The radius of the root's cell, if it is fixed.")
+    p = Checked(lambda _, value: checks.norm_order(value), "The norm of edges, cells and descent.")
+    residual_bound = Checked(
+        optional(checks.non_negative), "A bound on residuals, if one is known."
+    )
+    predictor = Checked(optional(text), "How the rule was learned, if it was.")
+    reason = Checked(optional(text), "Why that predictor was chosen, if it was chosen for you.")
 
     def __init__(
         self,
-        rule: Callable[..., Any],
+        rule: RuleLike,
         root: ArrayLike,
         scale: float,
         *,
         radius: float | None = None,
         p: float = 2,
         residual_bound: float | None = None,
+        observed: nx.DiGraph | None = None,
     ) -> None:
-        self._rule = _as_rule(rule)
-        self.root = read_only(checks.point("root", root).copy())
-        self.scale = checks.scale(scale)
-        self.radius = None if radius is None else checks.positive("radius", radius)
-        self.p = checks.norm_order(p)
-        if residual_bound is not None:
-            residual_bound = checks.non_negative("residual_bound", residual_bound)
-        self.residual_bound = residual_bound
-        self.dim = len(self.root)
-        self.k: int = self._rule.k or self._probe()
+        provenance = Provenance(None if observed is None else as_hierarchy(observed))
+        self._build(provenance, rule, root, scale, radius, p, residual_bound)
 
-    def _probe(self) -> int:
-        k = checked_residuals(self._rule, Frontier(self.root[None], 0)).shape[1]
-        if k < 2:
-            raise InputError(f"rule must give each node K >= 2 children; it gave {k}")
-        return k
+    def _build(
+        self,
+        provenance: Provenance,
+        rule: RuleLike,
+        root: ArrayLike,
+        scale: float,
+        radius: float | None = None,
+        p: float = 2,
+        residual_bound: float | None = None,
+    ) -> None:
+        self._rule, self._root = as_rule(rule), read_only(checks.point("root", root).copy())
+        self.scale, self.radius, self.p, self.residual_bound = scale, radius, p, residual_bound
+        self._k: int = _outputs.children(self._rule, self._root_node())[0].shape[1]
+        if self._k < 2:
+            raise InputError(f"rule must give each node K >= 2 children; it gave {self._k}")
+        self._anchor = self._anchored_to(provenance.observed, provenance.roles)
+        self.predictor, self.reason = provenance.predictor, provenance.reason
+
+    def _root_node(self) -> Nodes:
+        return _outputs.root(self._rule, self._root, self.scale)
+
+    def _anchored_to(self, observed: nx.DiGraph | None, roles: Ints | None = None) -> Anchor | None:
+        if observed is None:
+            return None
+        h = as_hierarchy(observed)
+        if h.dim != self.dim or h.k > self.k:
+            raise InputError(
+                f"observed must have dimension {self.dim} and at most {self.k} slots, like the "
+                f"rule; got {h!r}"
+            )
+        return Anchor(h, self.k, roles)
 
     @property
     def rule(self) -> Callable[..., Any]:
-        """The function or torch module that gives the residuals."""
-        return getattr(self._rule, "function", getattr(self._rule, "module", self._rule))
+        """The rule, function or torch module that gives the residuals."""
+        return unwrapped(self._rule)
+
+    @property
+    def k(self) -> int:
+        """The number of slots."""
+        return self._k
+
+    @property
+    def dim(self) -> int:
+        """The dimension of the centres."""
+        return len(self._root)
+
+    @property
+    def root(self) -> Floats:
+        """The centre of the root."""
+        return self._root
+
+    @root.setter
+    def root(self, value: ArrayLike) -> None:
+        centre = checks.points("root", checks.point("root", value)[None], dim=self.dim)[0]
+        self._root = read_only(centre.copy())
+
+    @property
+    def observed(self) -> Hierarchy | None:
+        """The tree that the rule was fitted to, which anchored rollouts keep."""
+        return None if self._anchor is None else self._anchor.observed
+
+    @observed.setter
+    def observed(self, value: nx.DiGraph | None) -> None:
+        if value is not self.observed:
+            self._anchor = self._anchored_to(value)
 
     def residuals(self, centres: ArrayLike, level: int | None = None) -> Floats:
-        """The rule's output ``(n, K, d)`` at ``centres``.
-
-        Raises ``InputError`` for a rule that needs more than it is given: the level, or each node's
-        parent and siblings.
-        """
-        table = checks.points("centres", centres, dim=self.dim, allow_empty=True)
-        if self._rule.needs == "family":
-            raise InputError(
-                "this rule hears from each node's parent and siblings, so centres alone do not "
-                "determine it; use rollout() or decode()"
-            )
-        if level is not None:
-            level = checks.integer("level", level)
-        elif self._rule.needs == "level":
-            raise InputError("this rule differs from level to level; pass level=")
-        return self._refiner(False).residuals(Frontier(table, level))
-
-    def rollout(self, depth: int, *, anchored: bool = True, device: Any = None) -> Hierarchy:
-        """Grow the hierarchy down to ``depth``, counted from the root.
+        """Evaluate the rule at any centres.
 
         Parameters
         ----------
+        centres : (n, d) numbers
+            The parents.
+        level : int, optional
+            Their level, for a rule that reads it.
+
+        Returns
+        -------
+        (n, K, d) array
+            The residuals, which are zero for a child that the rule leaves out.
+
+        Raises
+        ------
+        InputError
+            If the rule needs more than it is given: the level, or each node's state.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("sierpinski").residuals([[0.0, 0.0]])[0].round(3)
+        array([[0.   , 0.   ],
+               [0.5  , 0.   ],
+               [0.25 , 0.433]])
+        """
+        table = checks.points("centres", centres, dim=self.dim, allow_empty=True)
+        require_stateless(self._rule, self.dim)
+        level = None if level is None else checks.integer("level", level)
+        return refiner_of(self, False).evaluate(Nodes(table, level, None, self.scale))[0]
+
+    def rollout(self, depth: int, *, anchored: bool = True, device: DeviceLike = None) -> Hierarchy:
+        """Grow the hierarchy down to ``depth``.
+
+        Parameters
+        ----------
+        depth : int
+            The deepest level, counted from the root.
         anchored : bool
-            A fitted field keeps its observed nodes, and grows K children from each of their leaves,
-            early or not. With ``False`` it regrows everything from the root, as the paper does.
-            Kept nodes keep your attributes, but not ``size``, which new nodes could not have.
+            A fitted field keeps its observed nodes, with your attributes, and grows on from their
+            leaves. With ``False`` it regrows everything from the root, as the paper does.
         device : str, optional
             "cpu" or a CUDA device. The result is always on the host.
 
-        Raises ``TooLargeError``, at once, if the result would not fit in memory.
+        Returns
+        -------
+        Hierarchy
+            Levels 0 to ``depth``.
+
+        Raises
+        ------
+        TooLargeError
+            At once, if the result would not fit in memory.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("sierpinski").rollout(3)
+        <Hierarchy: 40 nodes, depth 3, k=3, dim=2, scale=1>
         """
-        return self._grow(self._refiner(anchored, device), checks.integer("depth", depth))
+        return roll_out(self, refiner_of(self, anchored, device), checks.integer("depth", depth))
 
-    def _grow(self, refiner: Refiner, depth: int) -> Hierarchy:
-        _rollout.require_room(refiner, depth)
-        tree, slots, origins = _rollout.grown_shape(refiner, depth)
-        centres = _rollout.grown_centres(refiner, tree)
-        radius = self.radius or enclosing_radius(centres, self.root, self.p)
-        arrays = Arrays(tree, centres, slots, self.scale, radius, self.p, self.residual_bound)
-        if refiner.observed is None or self.observed is None:
-            return assemble(arrays)
-        return assemble(arrays, extras_of(self.observed).take(origins))
-
-    def rollout_within(self, eps: float, *, anchored: bool = True, device: Any = None) -> Hierarchy:
+    def rollout_within(
+        self, eps: float, *, anchored: bool = True, device: DeviceLike = None
+    ) -> Hierarchy:
         """Grow until the whole infinite field is within ``eps`` of the result, in the cell metric.
 
         The depth is that of the paper's Theorem 4.1, which needs a ``radius`` and ``scale < 1``.
+
+        Parameters
+        ----------
+        eps : float
+            The distance to reach.
+        anchored, device : optional
+            As in :meth:`rollout`.
+
+        Returns
+        -------
+        Hierarchy
+            The rollout.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.admissible_cfg().rollout_within(0.1).depth
+        4
         """
         if self.radius is None:
             raise InputError("the cell metric needs the root's ball; give this Field a radius=")
@@ -154,21 +264,43 @@ class Field:
         return self.rollout(depth, anchored=anchored, device=device)
 
     def uncertainty(self, depth: int, *, anchored: bool = True) -> Floats:
-        """The rule's own estimate of how far each node of ``rollout(depth)`` is from the truth.
+        """Estimate how far each node of ``rollout(depth)`` is from the truth.
 
         The standard deviations of the steps on a node's path are added up, since their errors are
-        seldom independent. Observed nodes get 0. This is an estimate under the model's assumptions,
-        not a bound, and only ``gp`` fields have one.
+        seldom independent. This is an estimate under the model's assumptions, not a bound, and
+        only ``gp`` fields have one.
+
+        Parameters
+        ----------
+        depth, anchored : int, bool
+            As in :meth:`rollout`.
+
+        Returns
+        -------
+        (n,) array
+            A distance for each node, which is 0 for an observed one.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> field = cg.fit(cg.fields.matched_cfg(0).rollout(3), "gp")
+        >>> field.uncertainty(4).shape
+        (121,)
         """
-        arrays = self.rollout(depth, anchored=anchored)._arrays
-        tree, _, origins = _rollout.grown_shape(self._refiner(anchored), depth)
-        inner = np.arange(max(tree.offsets[-2], 1))
-        parents = frontier_at(arrays, inner, self.scale, self.k)
-        chunks = memory.chunks(len(inner), self._rule.row_bytes)
-        variance = np.concatenate([self._rule.variance(parents[rows]) for rows in chunks])
-        steps = np.sqrt(variance[tree.parents, arrays.slots]) * self.scale**tree.node_levels
-        steps[np.flatnonzero(origins >= 0)] = 0
-        return tree.propagate(steps)
+        rule, refiner = self._rule, refiner_of(self, anchored)
+        if not isinstance(rule, GaussianProcessRule):
+            raise InputError(
+                "this field's rule has no estimate of its uncertainty; fit one with 'gp'"
+            )
+        tree = _rollout.grow(refiner, checks.integer("depth", depth)).tree
+        steps = defaultdict(list, {0: [np.zeros(1)]})
+        for brood, _ in _rollout.broods(refiner, depth):
+            chunks = memory.chunks(len(brood.parents), rule.row_bytes)
+            variance = np.concatenate([rule.variance(brood.parents[rows]) for rows in chunks])
+            if brood.origin is not None:
+                variance[brood.origin >= 0] = 0
+            steps[brood.level].append(brood.existing(np.sqrt(variance)) * self.scale**brood.level)
+        return tree.propagate(np.concatenate(_rollout.in_level_order(steps)))
 
     def encode(
         self,
@@ -177,45 +309,83 @@ class Field:
         *,
         anchored: bool = True,
         beam: int = 1,
-        device: Any = None,
-        out: Any = None,
+        device: DeviceLike = None,
+        out: Ints | None = None,
     ) -> Ints:
-        """The address ``(n, depth)`` of each point, by always stepping to the nearest child.
+        """Find the address of each point, by always stepping to the nearest child.
 
         No tree is built, so the cost grows with ``depth``, not ``K**depth``. Ties go to the lowest
-        slot. ``anchored`` and ``device`` are as in :meth:`rollout`.
+        slot.
 
         Parameters
         ----------
         points : (n, d) numbers
             They are read a chunk at a time, so a memory-mapped array may be larger than memory.
             A Dask array gives a Dask array, and nothing is computed until you ask.
+        depth : int
+            The length of each address.
+        anchored : bool
+            As in :meth:`rollout`.
         beam : int
             Keep this many nearest paths on each level, and return the best. The centre reached is
             usually nearer, but an address is then no longer a prefix of a deeper one.
+        device : str, optional
+            "cpu" or a CUDA device.
         out : (n, depth) integer array, optional
             Where to write the result, such as a memory-mapped file of ``uint8``.
+
+        Returns
+        -------
+        (n, depth) integers
+            The slots on each point's path. A path that ends at a leaf is padded with -1.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.admissible_cfg().encode([[0.3, 0.2]], depth=40).shape
+        (1, 40)
         """
         depth, beam = checks.integer("depth", depth), checks.integer("beam", beam, 1)
+        make_refiner = functools.partial(refiner_of, self, anchored, device)
         if not _dask.is_dask(points):
-            refiner = self._refiner(anchored, device)
-            return _descent.encode(refiner, points, depth, self.p, beam, out)
+            return _descent.encode(make_refiner(), points, depth, self.p, beam, out)
         if out is not None:
             raise InputError("out cannot be used with a Dask array; call store() on the result")
-        make_refiner = functools.partial(self._refiner, anchored, device)
-        return _dask.encode(make_refiner, _descent.as_table(points, self.dim), depth, self.p, beam)
+        table = _descent.as_table(points, self.dim)
+        return cast(Ints, _dask.encode(make_refiner, table, depth, self.p, beam))
 
-    def decode(self, addresses: Any, *, anchored: bool = True) -> Floats:
-        """The centre ``(n, d)`` at each address, as :meth:`rollout` would place it.
+    def decode(
+        self, addresses: ArrayLike, *, anchored: bool = True, device: DeviceLike = None
+    ) -> Floats:
+        """Find the centre at each address, as :meth:`rollout` would place it.
 
-        Addresses are the rows of an array padded with -1, or a list of tuples. :meth:`encode` need
-        not invert this, because a centre can lie outside its own cell.
+        :meth:`encode` need not invert this, because a centre can lie outside its own cell.
+
+        Parameters
+        ----------
+        addresses : (n, depth) integers or list of tuples
+            The rows of an array may be padded with -1.
+        anchored, device : optional
+            As in :meth:`rollout`.
+
+        Returns
+        -------
+        (n, d) array
+            The centres.
+
+        Raises
+        ------
+        InputError
+            If an address takes a slot that is empty.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("cantor").decode([(), (3,)]).round(3)
+        array([[0.5  , 0.5  ],
+               [0.833, 0.833]])
         """
-        return _descent.decode(self._refiner(anchored), addresses)
-
-    def _refiner(self, anchored: bool, device: Any = None) -> Refiner:
-        observed = arrays_of(self.observed) if anchored and self.observed is not None else None
-        return Refiner(self._rule, self.root, self.scale, self.k, observed, devices.resolve(device))
+        return _descent.decode(refiner_of(self, anchored, device), addresses)
 
     def __repr__(self) -> str:
         seen = "" if self.observed is None else f" fitted to depth {self.observed.depth}"
@@ -228,13 +398,41 @@ class Field:
         return html_summary(title, {name: getattr(self, name) for name in names})
 
 
-def _as_rule(rule: Any) -> Rule:
-    if isinstance(rule, Rule):
-        return rule
-    if checks.is_module(rule):
-        from cfgraph.fields._module_rule import ModuleRule
+def learned(provenance: Provenance, rule: RuleLike, root: Floats, **settings: Any) -> Field:
+    """A field that knows where it came from. ``settings`` are those of :class:`Field`."""
+    field = Field.__new__(Field)
+    field._build(provenance, rule, root, **settings)
+    return field
 
-        return ModuleRule.snapshot(rule)
-    if not callable(rule):
-        raise InputError(f"rule must be a function or a torch module; got {type(rule).__name__}")
-    return FunctionRule(rule)
+
+def provenance_of(field: Field) -> Provenance:
+    """What :func:`learned` needs to make this field again."""
+    roles = None if field._anchor is None else field._anchor.roles
+    return Provenance(field.observed, roles, field.predictor, field.reason)
+
+
+def rule_of(field: Field) -> Rule:
+    """A field's rule, wrapped if it is a plain function or module."""
+    return field._rule
+
+
+def refiner_of(
+    field: Field, anchored: bool, device: DeviceLike = None, *, early_leaves: bool = True
+) -> Refiner:
+    """A field, ready to refine nodes."""
+    anchor, place = field._anchor if anchored else None, devices.resolve(device)
+    return Refiner(
+        field._rule, field._root_node(), field.k, anchor, place, early_leaves=early_leaves
+    )
+
+
+def roll_out(
+    field: Field, refiner: Refiner, depth: float, select: _rollout.Selection | None = None
+) -> Hierarchy:
+    """Grow a field's refiner into a hierarchy that has the field's settings."""
+    tree, centres, slots, origins = _rollout.grow(refiner, depth, select)
+    radius = field.radius or enclosing_radius(centres, field.root, field.p)
+    arrays = Arrays(tree, centres, slots, field.scale, radius, field.p, field.residual_bound)
+    if refiner.anchor is None:
+        return assemble(arrays)
+    return assemble(arrays, extras_of(refiner.anchor.observed).take(origins))

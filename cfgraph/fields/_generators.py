@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
 from numpy.typing import ArrayLike
 
-from cfgraph._base import checks, memory
+from cfgraph._base import checks
 from cfgraph._base.geometry import norms
-from cfgraph._base.types import Array, Floats
+from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.fields._field import Field
 from cfgraph.fields._packing import even_packing
-from cfgraph.fields._rule import Frontier, Rule
+from cfgraph.rules import NeuralRule, deform
 
 # The paper's section F.3.
-_HIDDEN, _TWIST, _SIGMA_MIN = 500, 3.25, 0.1
+_SIGMA_MIN = 0.1
 _ADMISSIBLE_SIGMA_MIN = 0.8
 
 
@@ -38,18 +35,26 @@ def cfg(
 
     Parameters
     ----------
-    a1, a2 : functions
-        Map centres ``(n, d)`` to skew-symmetric matrices ``(n, d, d)``.
+    a1, a2 : function
+        Each maps centres ``(n, d)`` to skew-symmetric matrices ``(n, d, d)``. Any of the three
+        functions may instead return one value, without the first axis, for all centres.
     sigma : function
         Maps centres ``(n, d)`` to stretches ``(n, d)`` in ``(0, sigma_max]``.
     packing : (K, d) numbers
         The distinct, non-zero vectors ``c_k``, one a row; see :func:`reference_packing`.
+    scale : float
+        The factor by which steps shrink from one level to the next.
     sigma_max : float
         Times the longest ``c_k``, this is the field's radius and its bound on residuals.
     root : (d,) numbers, optional
-        The origin by default.
+        The root's centre, which is the origin by default.
+    p : float
+        The norm, from 1 to infinity.
 
-    A function may return one value, without the first axis, for all centres.
+    Returns
+    -------
+    Field
+        The generator. Its rule is a Python function, so it runs on the CPU and cannot be saved.
 
     Examples
     --------
@@ -77,7 +82,7 @@ def cfg(
                 f"it returned values from {stretch.min():g} to {stretch.max():g}"
             )
         outer, inner = _skew("a1", a1(centres), n, dim), _skew("a2", a2(centres), n, dim)
-        return _deform(template, outer, stretch, -inner)
+        return deform(template, outer, stretch, -inner)
 
     start = np.zeros(dim) if root is None else checks.point("root", root)
     if len(start) != dim:
@@ -91,6 +96,20 @@ def matched_cfg(trial: int, *, dim: int = 2, k: int = 3, scale: float = 0.5) -> 
 
     Random tanh networks give the turns and stretches of :func:`cfg`. Siblings can come arbitrarily
     close, so deep cells are often empty; :func:`admissible_cfg` avoids that.
+
+    Parameters
+    ----------
+    trial : int
+        Which generator to draw.
+    dim, k : int
+        The dimension, and the number of children of each node.
+    scale : float
+        The factor by which steps shrink from one level to the next.
+
+    Returns
+    -------
+    Field
+        The generator, whose root is the origin and whose radius is 1.
 
     Examples
     --------
@@ -118,7 +137,19 @@ def admissible_cfg(
     while its descendants stay within ``s**(l + 1) / (1 - s)`` of it. So if ``s < e / (2 + e)`` none
     of them crosses a wall; and since that is below 1/2, none leaves the root's unit ball.
 
-    ``scale`` defaults to 95% of that limit, and must be below it.
+    Parameters
+    ----------
+    trial : int
+        Which generator to draw.
+    dim, k : int
+        The dimension, and the number of children of each node.
+    scale : float, optional
+        It must be below that limit, and is 95% of it by default.
+
+    Returns
+    -------
+    Field
+        The generator, whose root is the origin and whose radius is 1.
 
     Examples
     --------
@@ -134,87 +165,14 @@ def admissible_cfg(
     return Field(rule, np.zeros(dim), scale, radius=1.0, residual_bound=1.0)
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class NeuralRule(Rule):
-    """Three one-layer tanh networks, for the outer turn, the inner turn and the stretch."""
-
-    kind = "neural"
-    packing: Array
-    #: ``(3, d, hidden)`` and ``(3, hidden)``.
-    weights: Array
-    biases: Array
-    #: ``(2, hidden, d * d)`` and ``(hidden, d)``.
-    turn_heads: Array
-    stretch_head: Array
-    twist: float
-    sigma_min: float
-
-    @classmethod
-    def random(cls, packing: Floats, seed: int, sigma_min: float) -> NeuralRule:
-        """Draw standard normal weights, in the order that the paper's trials use."""
-        rng, dim = np.random.default_rng(seed), packing.shape[1]
-        memory.require(32 * _HIDDEN * dim**2, f"a generator in {dim} dimensions", "lower dim")
-        networks = [
-            [rng.standard_normal(shape).T for shape in ((_HIDDEN, dim), _HIDDEN, (out, _HIDDEN))]
-            for out in (dim * dim, dim * dim, dim)
-        ]
-        weights, biases, heads = zip(*networks, strict=True)
-        stack = np.ascontiguousarray
-        turn_heads, stretch_head = stack(heads[:2]), stack(heads[2])
-        return cls(
-            stack(packing),
-            stack(weights),
-            stack(biases),
-            turn_heads,
-            stretch_head,
-            _TWIST,
-            sigma_min,
-        )
-
-    @property
-    def row_bytes(self) -> int:
-        return 8 * (3 * self.biases.shape[1] + 8 * self.turn_heads.shape[2])
-
-    def residuals(self, parents: Frontier) -> Array:
-        xp, (n, dim) = array_namespace(parents.centres), parents.centres.shape
-
-        def network(i: int, head: Array) -> Array:
-            hidden = parents.centres @ self.weights[i]
-            hidden += self.biases[i]
-            xp.tanh(hidden, out=hidden)  # In place: fresh memory costs almost as much as tanh.
-            return (1 + xp.tanh(hidden @ head / 2)) / 2  # A sigmoid that cannot overflow.
-
-        outer, inner = (network(i, self.turn_heads[i]).reshape(n, dim, dim) for i in (0, 1))
-        stretch = self.sigma_min + (1 - self.sigma_min) * network(2, self.stretch_head)
-        half = self.twist / 2
-        return _deform(self.packing, half * (outer - outer.mT), stretch, half * (inner - inner.mT))
-
-
-def _deform(packing: Array, outer: Array, stretch: Array, inner: Array) -> Array:
-    """``exp(outer) diag(stretch) exp(inner)`` applied to each row of ``packing``."""
-    return packing @ ((_rotation(outer) * stretch[:, None, :]) @ _rotation(inner)).mT
-
-
-def _rotation(skew: Array) -> Array:
-    """The exponential of each skew-symmetric matrix."""
-    xp = array_namespace(skew)
-    if skew.shape[-1] == 2:
-        cos, sin = xp.cos(skew[:, 1, 0]), xp.sin(skew[:, 1, 0])
-        return xp.stack([cos, -sin, sin, cos], axis=1).reshape(-1, 2, 2)
-    if not isinstance(skew, np.ndarray):
-        return xp.linalg.matrix_exp(skew)
-    angles, planes = np.linalg.eigh(1j * skew)  # Hermitian, and batched where SciPy's expm loops.
-    return ((planes * np.exp(-1j * angles)[:, None, :]) @ planes.conj().mT).real
-
-
-def _output(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+def _output(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
     result = checks.floats(f"the output of {name}", value)
     if result.shape not in (shape, shape[1:]):
         raise InputError(f"{name} must return shape {shape}; it returned shape {result.shape}")
     return np.broadcast_to(result, shape)
 
 
-def _skew(name: str, value: Any, n: int, dim: int) -> Floats:
+def _skew(name: str, value: ArrayLike, n: int, dim: int) -> Floats:
     matrices = _output(name, value, (n, dim, dim))
     if np.abs(matrices + matrices.mT).max() > 1e-9 * np.abs(matrices).max():
         raise InputError(f"{name} must return skew-symmetric matrices, such as (A - A.mT) / 2")

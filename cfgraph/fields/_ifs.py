@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph._base.geometry import norms
-from cfgraph._base.types import Array, Floats
+from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.fields._field import Field
-from cfgraph.fields._rule import Frontier, Rule
+from cfgraph.rules import MapsRule
 
 _HEIGHT = np.sqrt(3) / 2
 # The paper's section F.3.3: contraction, turns in degrees, shifts, root, the warp's phase step.
@@ -27,7 +25,7 @@ _CLASSICS: dict[str, tuple[Any, ...]] = {
     "cantor": (1 / 3, [0, 0, 0, 0], _SQUARE, (0.5, 0.5), 0.6),
     "koch": (1 / 3, [0, 60, -60, 0], _CURVE, (0.5, 0), 0.7),
 }
-NAMES = (*_CLASSICS, "random")
+BENCHMARKS = (*_CLASSICS, "random")
 
 
 def ifs(name: str, *, nonlinear: bool = False, trial: int = 0) -> Field:
@@ -36,10 +34,16 @@ def ifs(name: str, *, nonlinear: bool = False, trial: int = 0) -> Field:
     Parameters
     ----------
     name : "sierpinski", "cantor", "koch" or "random"
+        Which fractal.
     nonlinear : bool
         Add a smooth sinusoidal warp to each map.
     trial : int
         Which "random" system to draw. The paper uses 0 to 4; the other three do not vary.
+
+    Returns
+    -------
+    Field
+        Child ``k`` of a node ``x`` is ``f_k(x)``, and the scale is 1.
 
     Examples
     --------
@@ -47,7 +51,7 @@ def ifs(name: str, *, nonlinear: bool = False, trial: int = 0) -> Field:
     >>> cg.fields.ifs("koch").rollout(4)
     <Hierarchy: 341 nodes, depth 4, k=4, dim=2, scale=1>
     """
-    checks.choice("name", name, NAMES)
+    checks.choice("name", name, BENCHMARKS)
     rng = np.random.default_rng(5000 + checks.integer("trial", trial))
     if name == "random":
         return _field(_random_warped(rng) if nonlinear else _random_affine(rng), np.zeros(2))
@@ -69,9 +73,23 @@ def ifs_from_maps(
 ) -> Field:
     """The field of your own iterated function system.
 
-    Each map is a function from points ``(n, d)`` to points ``(n, d)``, or a pair ``(A, b)`` for
-    ``x -> A x + b``. A system of pairs alone can be saved and run on a GPU, and if they are
-    contractions its default ``radius`` holds the whole attractor.
+    Parameters
+    ----------
+    maps : list
+        Each is a function from points ``(n, d)`` to points ``(n, d)``, or a pair ``(A, b)`` for
+        ``x -> A x + b``. A system of pairs alone can be saved, and run on a GPU.
+    root : (d,) numbers
+        The root's centre.
+    radius : float, optional
+        The radius of the root's cell. If the maps are pairs that contract, the default holds the
+        whole attractor.
+    p : float
+        The norm, from 1 to infinity.
+
+    Returns
+    -------
+    Field
+        Child ``k`` of a node ``x`` is ``f_k(x)``, and the scale is 1.
 
     Examples
     --------
@@ -100,40 +118,6 @@ def ifs_from_maps(
     return Field(rule, start, 1.0, radius=radius, p=p)
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class MapsRule(Rule):
-    """``f_k(x) = A_k x + b_k + amplitude_k * sin(W_k x + phase_k)``."""
-
-    kind = "ifs"
-    matrices: Array
-    shifts: Array
-    amplitudes: Array | None = None
-    waves: Array | None = None
-    phases: Array | None = None
-
-    @classmethod
-    def affine(cls, matrices: Floats, shifts: Floats) -> MapsRule:
-        """Maps with no warp."""
-        return cls(matrices.astype(float), shifts.astype(float))
-
-    def warped(self, amplitudes: Floats, waves: Floats, phases: Floats) -> MapsRule:
-        """Add the paper's planar warp: a sine across, and a cosine up."""
-        both = np.stack([phases, np.pi / 2 - 0.37 * phases], axis=1)
-        return dataclasses.replace(self, amplitudes=amplitudes, waves=waves, phases=both)
-
-    def residuals(self, parents: Frontier) -> Array:
-        x = parents.centres
-
-        def times(matrices: Array) -> Array:
-            return (x @ matrices.reshape(-1, x.shape[1]).T).reshape(len(x), *self.shifts.shape)
-
-        result = times(self.matrices) + self.shifts - x[:, None]
-        if self.amplitudes is not None:
-            warp = array_namespace(x).sin(times(self.waves) + self.phases)
-            result += self.amplitudes[:, None] * warp
-        return result
-
-
 def _field(rule: MapsRule, root: Floats, radius: float | None = None, p: float = 2) -> Field:
     contraction = np.linalg.norm(rule.matrices, 2, axis=(1, 2))
     if radius is None and contraction.max() < 1:
@@ -146,7 +130,7 @@ def _field(rule: MapsRule, root: Floats, radius: float | None = None, p: float =
     return Field(rule, root, 1.0, radius=radius, p=p)
 
 
-def _similarities(contractions: Any, angles: Floats) -> Floats:
+def _similarities(contractions: float | Floats, angles: Floats) -> Floats:
     cos, sin = contractions * np.cos(angles), contractions * np.sin(angles)
     return np.stack([cos, -sin, sin, cos], axis=1).reshape(-1, 2, 2)
 
@@ -177,7 +161,7 @@ def _random_warped(rng: np.random.Generator) -> MapsRule:
     return rule.warped(amplitudes, waves, phases)
 
 
-def _affine_pair(i: int, pair: Any, dim: int) -> tuple[Floats, Floats]:
+def _affine_pair(i: int, pair: object, dim: int) -> tuple[Floats, Floats]:
     if isinstance(pair, Sequence) and len(pair) == 2:
         matrix, shift = (checks.floats(f"maps[{i}]", part) for part in pair)
         if matrix.shape == (dim, dim) and shift.shape == (dim,):

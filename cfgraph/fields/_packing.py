@@ -13,12 +13,29 @@ _DRAWS, _PATIENCE, _RESTARTS = 256, 20, 50
 
 
 def reference_packing(dim: int, k: int, separation: float, *, seed: int = 0) -> Floats:
-    """``k`` random unit vectors ``(k, dim)``, each pair at least ``separation`` apart.
+    """Draw ``k`` unit vectors, each pair at least ``separation`` apart.
 
     This is the paper's Algorithm 1: draw directions, and keep those far enough from all that were
     kept. Early draws can leave no room for later ones, so a jammed attempt starts again.
 
-    Raises ``InputError`` if no such packing exists, or none was found.
+    Parameters
+    ----------
+    dim, k : int
+        The dimension, and the number of vectors.
+    separation : float
+        The least Euclidean distance between two of them.
+    seed : int
+        Fixes the draws.
+
+    Returns
+    -------
+    (k, dim) array
+        The vectors, one a row.
+
+    Raises
+    ------
+    InputError
+        If no such packing exists, or none was found.
 
     Examples
     --------

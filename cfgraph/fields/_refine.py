@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from array_api_compat import array_namespace
+from array_api_compat import array_namespace, device
 
 from cfgraph._base import devices, memory
-from cfgraph._base.types import Array, Floats
-from cfgraph.errors import InputError
-from cfgraph.fields._rule import Frontier, Rule
-from cfgraph.hierarchy import Arrays
+from cfgraph._base.types import Array, Device
+from cfgraph.fields import _outputs
+from cfgraph.fields._anchor import Anchor
+from cfgraph.rules import Nodes, Rule, State, prunes
 
 _MIN_ROWS = 128  # Below this, matrix products spend their time reading weights.
 
@@ -21,129 +21,138 @@ _MIN_ROWS = 128  # Below this, matrix products spend their time reading weights.
 class Batch:
     """Nodes of one level that are about to be refined."""
 
-    nodes: Frontier
-    level: int
+    nodes: Nodes
     #: Each one's number in the observed tree, or -1. ``None`` below the observed levels.
     origin: Array | None
 
     def __len__(self) -> int:
         return len(self.nodes)
 
-    def __getitem__(self, rows: Any) -> Batch:
-        origin = None if self.origin is None else self.origin[rows]
-        return Batch(self.nodes[rows], self.level, origin)
+    def __getitem__(self, rows: slice | Array) -> Batch:
+        return Batch(self.nodes[rows], None if self.origin is None else self.origin[rows])
 
 
 @dataclasses.dataclass(frozen=True)
 class Brood:
-    """The children of a batch, as tables with a row a parent and a column a slot."""
+    """The children of some nodes, as tables with a row a parent and a column a slot.
 
+    A child's *place* is ``row * K + slot``. An empty slot has its parent's centre.
+    """
+
+    rule: Rule
+    parents: Nodes
     centres: Array
-    level: int
-    #: Their residuals, if the rule will ask for them.
-    family: Array | None
-    #: Which slots are filled, and by which observed node. ``None`` below the observed levels.
+    #: These two have a column for each of the rule's slots, which ``roles`` gives if they differ.
+    residuals: Array
+    roles: Array | None = None
+    #: Which slots are filled, if not all; and by which observed node, if any.
     present: Array | None = None
     origin: Array | None = None
 
+    @property
+    def level(self) -> int:
+        """The children's level."""
+        return self.parents.level + 1
+
+    @cached_property
+    def places(self) -> Array:
+        """The places of the children that exist."""
+        xp, (n, k, _) = array_namespace(self.centres), self.centres.shape
+        if self.present is None:
+            return xp.arange(n * k, device=device(self.centres))
+        return xp.nonzero(self.present.reshape(-1))[0]
+
+    def existing(self, table: Array) -> Array:
+        """The entries of a table ``(n, K, ...)`` for the children that exist."""
+        flat = table.reshape(-1, *table.shape[2:])
+        return flat if self.present is None else flat[self.places]
+
+    @cached_property
+    def _state(self) -> State:
+        return _outputs.inherited(self.rule, self.parents, self.residuals)
+
     def pick(self, places: Array) -> Batch:
-        """The children at ``places``, which are ``parent * K + slot``."""
+        """The children at ``places``, with their state."""
         _, k, dim = self.centres.shape
         centres = array_namespace(places).take(self.centres.reshape(-1, dim), places, axis=0)
-        if self.family is None:
-            nodes = Frontier(centres, self.level)
-        else:
-            nodes = Frontier(centres, self.level, places % k, self.family[places // k])
+        state = {}
+        if self.parents.state:
+            columns = places % k if self.roles is None else self.roles.reshape(-1)[places]
+            state = {name: table[places // k, columns] for name, table in self._state.items()}
         origin = None if self.origin is None else self.origin.reshape(-1)[places]
-        return Batch(nodes, self.level, origin)
+        return Batch(Nodes(centres, self.level, state, self.parents.scale), origin)
 
 
 class Refiner:
     """A field, ready to refine batches of nodes on one device.
 
-    Observed nodes keep the children that they have. Every other node gets K from the rule.
+    Observed nodes keep the children that they have, and the rule gives every other node its own.
+    Observed leaves above the deepest level grow only with ``early_leaves``, and never under a rule
+    that decides for itself where branches end.
     """
-
-    #: Whether leaves above the deepest observed level grow too. Only a rollout can do without.
-    grows_early_leaves = True
 
     def __init__(
         self,
         rule: Rule,
-        root: Floats,
-        scale: float,
+        root: Nodes,
         k: int,
-        observed: Arrays | None = None,
-        device: Any = None,
+        anchor: Anchor | None = None,
+        device: Device = None,
+        *,
+        early_leaves: bool = True,
     ) -> None:
         self.rule = rule if device is None else rule.to(device)
-        self.root = devices.put(root, device)
-        self.scale, self.k, self.dim, self.device = scale, k, len(root), device
-        self.xp = array_namespace(self.root)
+        self.k, self.dim, self.anchor, self.device = k, root.centres.shape[1], anchor, device
+        self.prunes = prunes(rule)
+        self.early_leaves = early_leaves and not self.prunes
         self.budget = devices.chunk_bytes(device)
-        self.observed = observed
-        if observed is not None:
-            table = observed.child_table(observed.tree.offsets[-2], k)
-            # One more row, with no children, answers for the origin -1.
-            self._children = devices.put(np.vstack([table, np.full(k, -1)]), device)
-            self._centres = devices.put(observed.centres, device)
+        #: The memory that one node takes in a batch.
+        self.node_bytes = sum(array.nbytes for array in (root.centres, *root.state.values()))
+        state = {name: self.put(values) for name, values in root.state.items()}
+        nodes = Nodes(self.put(root.centres), 0, state, root.scale)
+        self.root = Batch(nodes, None if anchor is None else self.put(np.zeros(1, dtype=np.int64)))
+        self.xp = array_namespace(nodes.centres)
+        if anchor is not None:
+            self._children, self._centres = map(self.put, (anchor.children, anchor.arrays.centres))
+            self._roles = None if anchor.role_table is None else self.put(anchor.role_table)
 
-    def start(self) -> Batch:
-        """The root."""
-        zero = devices.put(np.zeros(1, dtype=np.int64), self.device)
-        nodes = Frontier(self.root[None], 0)
-        if self.rule.needs == "family":
-            family = devices.put(np.zeros((1, self.k, self.dim)), self.device)
-            nodes = Frontier(nodes.centres, 0, zero, family)
-        return Batch(nodes, 0, None if self.observed is None else zero)
+    def put(self, array: Array) -> Array:
+        """A NumPy array, on the device."""
+        return devices.put(array, self.device)
 
     def refine(self, batch: Batch) -> Brood:
         """Place the children of every node in a batch."""
-        xp, level = self.xp, batch.level + 1
-        step, keep_family = self.scale**level, self.rule.needs == "family"
-        if self.observed is None or level > self.observed.tree.depth:
-            residuals = self.residuals(batch.nodes)
+        xp, nodes = self.xp, batch.nodes
+        step = nodes.scale ** (nodes.level + 1)
+        if self.anchor is None or nodes.level >= self.anchor.arrays.tree.depth:
+            residuals, present = self.evaluate(nodes)
             # NumPy repeats rows much faster than it broadcasts along a short last axis.
-            centres = xp.repeat(batch.nodes.centres, self.k, axis=0).reshape(residuals.shape)
+            centres = xp.repeat(nodes.centres, self.k, axis=0).reshape(residuals.shape)
             centres += step * residuals
-            return Brood(centres, level, residuals if keep_family else None)
+            return Brood(self.rule, nodes, centres, residuals, present=present)
 
-        origin, parents = self._children[batch.origin], batch.nodes.centres[:, None, :]
-        seen = origin >= 0
-        leaves = ~xp.any(seen, axis=1) & self.grows_early_leaves
-        centres = xp.where(seen[..., None], self._centres[origin], parents)
-        family = (centres - parents) / step if keep_family else None
-        residuals = self.residuals(batch.nodes[leaves])
-        centres[leaves] += step * residuals
-        if family is not None:
-            family[leaves] = residuals
-        return Brood(centres, level, family, seen | leaves[:, None], origin)
+        origin, parents = self._children[batch.origin], nodes.centres[:, None, :]
+        present = origin >= 0
+        centres = xp.where(present[..., None], self._centres[origin], parents)
+        residuals = (centres - parents) / step if nodes.state else xp.zeros_like(centres)
+        roles = None if self._roles is None else self._roles[batch.origin]
+        if roles is not None:
+            residuals = xp.take_along_axis(residuals, xp.argsort(roles, axis=1)[..., None], axis=1)
+        if self.early_leaves:
+            leaves = ~xp.any(present, axis=1)
+            residuals[leaves] = self.evaluate(nodes[leaves])[0]
+            centres[leaves] += step * residuals[leaves]
+            present[leaves] = True
+        return Brood(self.rule, nodes, centres, residuals, roles, present, origin)
 
-    def residuals(self, parents: Frontier) -> Array:
-        """The rule's output, computed in chunks and checked."""
+    def evaluate(self, nodes: Nodes) -> tuple[Array, Array | None]:
+        """The rule's residuals and which children exist, computed in chunks and checked."""
         row_bytes = self.rule.row_bytes + 16 * self.k * self.dim
-        chunks = memory.chunks(len(parents), row_bytes, max(self.budget, _MIN_ROWS * row_bytes))
-        parts = [checked_residuals(self.rule, parents[rows], self.k) for rows in chunks]
+        chunks = memory.chunks(len(nodes), row_bytes, max(self.budget, _MIN_ROWS * row_bytes))
+        parts = [_outputs.children(self.rule, nodes[rows], self.k) for rows in chunks]
+        if len(parts) == 1:
+            return parts[0]
         if not parts:
-            return devices.put(np.empty((0, self.k, self.dim)), self.device)
-        return parts[0] if len(parts) == 1 else self.xp.concat(parts)
-
-
-def checked_residuals(rule: Rule, parents: Frontier, k: int | None = None) -> Array:
-    """Call a rule, and refuse output of the wrong shape or with values that are not finite."""
-    result = rule.residuals(parents)
-    n, dim = parents.centres.shape
-    shape = tuple(result.shape)
-    if len(shape) != 3 or shape != (n, k or shape[1], dim):
-        raise InputError(
-            f"rule must return residuals of shape (n, K, d) = ({n}, {k or 'K'}, {dim}); "
-            f"it returned shape {shape}"
-        )
-    xp = array_namespace(result)
-    finite = xp.isfinite(result)
-    if not finite.all():
-        row = int(devices.fetch(finite).all(axis=(1, 2)).argmin())
-        where = np.array2string(devices.fetch(parents.centres[row]), precision=4, threshold=6)
-        level = "" if parents.level is None else f" on level {parents.level}"
-        raise InputError(f"rule returned non-finite residuals (NaN or infinity) at {where}{level}")
-    return result
+            return self.put(np.empty((0, self.k, self.dim))), None
+        residuals, present = zip(*parts, strict=True)
+        return self.xp.concat(residuals), self.xp.concat(present) if self.prunes else None

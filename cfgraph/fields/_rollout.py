@@ -1,90 +1,183 @@
-"""Growing every node of a field down to some depth."""
+"""Growing a field into a finite tree."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from cfgraph._base import devices, memory
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Array, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields._refine import Refiner
-from cfgraph.tree import Tree, index_type, ranges
+from cfgraph.fields._refine import Batch, Brood, Refiner
+from cfgraph.tree import Tree, index_type
+
+#: Given some nodes and their slots, which of them are to have children.
+Selection: TypeAlias = Callable[[Batch, Array], Array]
 
 _INSTEAD = "use a smaller depth, or encode() and decode(), which reach any depth without the tree"
+#: How many nodes of each level are followed to estimate the size of a tree of unknown shape.
+_SCOUTS = 2048
 
 
-def require_room(refiner: Refiner, depth: int) -> None:
-    """Refuse a rollout that would not fit, before any of it is built."""
-    # Some leaves of a ragged tree start late, so count from the level where each one does.
-    leaves, count = [1], 0
-    if refiner.observed is not None:
-        tree = refiner.observed.tree.truncate(min(depth, refiner.observed.tree.depth))
-        leaves = np.bincount(tree.node_levels[tree.n_children == 0]).tolist()
-        if not refiner.grows_early_leaves:
-            leaves[:-1] = [0] * tree.depth
-        count = len(tree) - sum(leaves)
-    k, size = refiner.k, f"over 1e{depth * math.log10(refiner.k) - len(leaves):.0f}"
-    total: float = math.inf
-    if (depth - len(leaves)) * math.log10(k) < 250:
-        count += sum(n * (k ** (depth - at + 1) - 1) // (k - 1) for at, n in enumerate(leaves))
-        total, size = count, f"{count:,}" if count < 10**15 else f"1e{math.log10(count):.0f}"
-    what = f"a rollout to depth {depth} ({size} nodes)"
-    memory.require(total * (8 * refiner.dim + 16), what, _INSTEAD)
-    if refiner.device is not None:
-        free = devices.free_bytes(refiner.device) * 3 // 4
-        memory.require(total * 8 * refiner.dim, f"{what} on {refiner.device}", _INSTEAD, free=free)
+class Grown(NamedTuple):
+    """A rollout's arrays."""
+
+    tree: Tree
+    centres: Floats
+    slots: Ints
+    #: The observed node, or -1, that each of the first nodes is.
+    origins: Ints
 
 
-def grown_shape(refiner: Refiner, depth: int) -> tuple[Tree, Ints, Ints]:
-    """A rollout's tree and slots, and the observed node (or -1) that each of its first nodes is."""
-    k, observed = refiner.k, refiner.observed
-    parents, slots, origins = [np.array([-1])], [np.array([-1])], [np.array([0])]
-    start = 0
-    if observed is not None:
-        first, n_children = observed.tree.first_child, observed.tree.n_children
-        for _ in range(min(depth, observed.tree.depth)):
-            origin = origins[-1]
-            inner = (origin >= 0) & (n_children[origin] > 0)
-            counts = np.where(inner, n_children[origin], k * refiner.grows_early_leaves)
-            ranks, kept = ranges(np.zeros_like(counts), counts), np.repeat(inner, counts)
-            origins.append(np.where(kept, np.repeat(first[origin], counts) + ranks, -1))
-            slots.append(np.where(kept, observed.slots[origins[-1]], ranks))
-            parents.append(start + np.repeat(np.arange(len(origin)), counts))
-            start += len(origin)
-    # From here on, every node has K children.
-    stop = start + len(origins[-1]) * (k ** (depth + 1 - len(origins)) - 1) // (k - 1)
-    dtype = index_type((stop + len(origins[-1])) * k)
-    parents.append(np.repeat(np.arange(start, stop, dtype=dtype), k))
-    slots.append(np.tile(np.arange(k, dtype=dtype), stop - start))
-    tree = Tree(np.concatenate(parents, dtype=dtype))
-    return tree, np.concatenate(slots, dtype=dtype), np.concatenate(origins)
+def grow(refiner: Refiner, depth: float, select: Selection | None = None) -> Grown:
+    """Refine every node above ``depth``, or those that ``select`` picks.
+
+    A tree that would not fit in memory is refused before it is begun.
+    """
+    centres: _Preallocated | _Collected
+    if refiner.prunes or select is not None:
+        _require_room(refiner, depth, _estimated_size(refiner, depth, select), "about ")
+        centres = _Collected(refiner, depth)
+    else:
+        centres = _Preallocated(refiner, _level_sizes(refiner, int(depth)))
+    links: dict[int, list[tuple[Ints, Ints | None]]] = defaultdict(list)
+    origins: dict[int, list[Ints]] = defaultdict(list, {0: [np.zeros(1, dtype=np.int64)]})
+    for brood, parents in broods(refiner, depth, select):
+        centres.add(brood.level, brood.existing(brood.centres))
+        places = None if brood.present is None else devices.fetch(brood.places)
+        links[brood.level].append((parents, places))
+        if brood.origin is not None:
+            origins[brood.level].append(devices.fetch(brood.existing(brood.origin)))
+    table = devices.fetch(centres.whole())
+    if not np.isfinite([table.min(), table.max()]).all():
+        raise InputError("the rule diverges: its centres overflow to non-finite values")
+    tree, slots = _shape(list(links.values()), len(table), refiner.k)
+    return Grown(tree, table, slots, np.concatenate(in_level_order(origins)))
 
 
-def grown_centres(refiner: Refiner, tree: Tree) -> Floats:
-    """The centres of a rollout whose shape is ``tree``.
+def broods(
+    refiner: Refiner, depth: float, select: Selection | None = None
+) -> Iterator[tuple[Brood, Ints]]:
+    """The children of each chunk of nodes, with the positions of those nodes on their level.
 
     Chunks are refined depth first, which bounds the working memory. They still reach each level
-    from left to right, so one cursor a level says where they belong.
+    from left to right.
     """
-    xp, dim, batch = refiner.xp, refiner.dim, refiner.start()
-    place = {"device": refiner.device} if refiner.device is not None else {}
-    centres = xp.empty((len(tree), dim), dtype=xp.float64, **place)
-    centres[0] = refiner.root
-    cursors = tree.offsets.copy()
-    row_bytes = 8 * dim * refiner.k * (refiner.k if batch.nodes.family is not None else 1) + 64
-    pending = [batch] if tree.depth else []
+    filled: dict[int, int] = defaultdict(int)
+    row_bytes = refiner.k * refiner.node_bytes + 64
+    pending = [(refiner.root, np.arange(1))] if depth else []
     while pending:
-        brood = refiner.refine(pending.pop())
-        grown = brood.centres.reshape(-1, dim)
-        places = None if brood.present is None else xp.nonzero(brood.present.reshape(-1))[0]
-        start = cursors[brood.level]
-        cursors[brood.level] += len(grown if places is None else places)
-        centres[start : cursors[brood.level]] = grown if places is None else grown[places]
-        if brood.level < tree.depth:
-            batch = brood.pick(xp.arange(len(grown), **place) if places is None else places)
+        batch, positions = pending.pop()
+        brood = refiner.refine(batch)
+        yield brood, positions
+        if brood.level < depth:
+            batch, start = brood.pick(brood.places), filled[brood.level]
+            filled[brood.level] += len(batch)
+            positions = np.arange(start, start + len(batch))
+            if select is not None:
+                chosen = select(batch, brood.places % refiner.k)
+                batch, positions = batch[chosen], positions[devices.fetch(chosen)]
             parts = memory.chunks(len(batch), row_bytes, max(refiner.budget, 256 * row_bytes))
-            pending.extend(batch[rows] for rows in reversed(list(parts)))
-    result = devices.fetch(centres)
-    if not np.isfinite([result.min(), result.max()]).all():
-        raise InputError("the rule diverges: its centres overflow to non-finite values")
-    return result
+            pending.extend((batch[rows], positions[rows]) for rows in reversed(list(parts)))
+
+
+def in_level_order(chunks: dict[int, list[Array]]) -> list[Array]:
+    """The chunks that were filed by level while :func:`broods` ran, as one list."""
+    return [chunk for level in sorted(chunks) for chunk in chunks[level]]
+
+
+class _Preallocated:
+    """The centres of a tree whose levels have known sizes, which spares a copy of them."""
+
+    def __init__(self, refiner: Refiner, sizes: list[int]) -> None:
+        root, place = refiner.root.nodes.centres, {"device": refiner.device or "cpu"}
+        self._table = refiner.xp.empty((sum(sizes), refiner.dim), dtype=root.dtype, **place)
+        self._table[0] = root[0]
+        self._cursors = np.cumsum([0, *sizes])
+
+    def add(self, level: int, centres: Array) -> None:
+        self._table[self._cursors[level] : self._cursors[level] + len(centres)] = centres
+        self._cursors[level] += len(centres)
+
+    def whole(self) -> Array:
+        return self._table
+
+
+class _Collected:
+    """The centres of a tree whose size is only estimated, and so is checked as it grows."""
+
+    def __init__(self, refiner: Refiner, depth: float) -> None:
+        self._refiner, self._depth, self._size = refiner, depth, 1
+        self._chunks = defaultdict(list, {0: [refiner.root.nodes.centres]})
+
+    def add(self, level: int, centres: Array) -> None:
+        self._chunks[level].append(centres)
+        before, self._size = self._size, self._size + len(centres)
+        if self._size.bit_length() > before.bit_length():
+            _require_room(self._refiner, self._depth, 2 * self._size, "over ")
+
+    def whole(self) -> Array:
+        return self._refiner.xp.concat(in_level_order(self._chunks))
+
+
+def _shape(levels: list[list[tuple[Ints, Ints | None]]], n: int, k: int) -> tuple[Tree, Ints]:
+    """The tree and slots, from each chunk's parents and the places of their children."""
+    parents, slots = (np.full(n, -1, dtype=index_type(n)) for _ in range(2))
+    above, cursor = 0, 1
+    for chunks in levels:
+        first = cursor
+        for positions, places in chunks:
+            rows = slice(cursor, cursor + (k * len(positions) if places is None else len(places)))
+            if places is None:
+                parents[rows] = np.repeat(above + positions, k)
+                slots[rows] = np.tile(np.arange(k), len(positions))
+            else:
+                parents[rows], slots[rows] = above + positions[places // k], places % k
+            cursor = rows.stop
+        above = first
+    return Tree(parents), slots
+
+
+def _level_sizes(refiner: Refiner, depth: int) -> list[int]:
+    """The nodes on each level when the rule always gives K children, if they fit in memory."""
+    seen, leaves = [1], [1]
+    if refiner.anchor is not None:
+        tree = refiner.anchor.arrays.tree
+        seen = np.diff(tree.offsets).tolist()
+        leaves = np.bincount(tree.node_levels[tree.n_children == 0]).tolist()
+        if not refiner.early_leaves:
+            leaves[:-1] = [0] * tree.depth
+    sizes, new = [1], 0
+    for level in range(1, depth + 1):
+        new = refiner.k * (new + sum(leaves[level - 1 : level]))
+        sizes.append(new + sum(seen[level : level + 1]))
+        if new > 1e250:
+            break
+    _require_room(refiner, depth, sum(sizes), "over " * (len(sizes) <= depth))
+    return sizes
+
+
+def _estimated_size(refiner: Refiner, depth: float, select: Selection | None) -> float:
+    """Knuth's estimate of the number of nodes: follow a sample of each level, and scale it up."""
+    batch, weight, size, rng = refiner.root, 1.0, 1.0, np.random.default_rng(0)
+    while len(batch) and batch.nodes.level < depth and size < 1e30:
+        brood = refiner.refine(batch)
+        batch = brood.pick(brood.places)
+        size += weight * len(batch)
+        if select is not None:
+            batch = batch[select(batch, brood.places % refiner.k)]
+        if len(batch) > _SCOUTS:
+            weight *= len(batch) / _SCOUTS
+            batch = batch[refiner.put(rng.choice(len(batch), _SCOUTS, replace=False))]
+    return size
+
+
+def _require_room(refiner: Refiner, depth: float, count: float, roughly: str) -> None:
+    size = f"{round(count):,}" if count < 1e15 else f"1e{math.log10(count):.0f}"
+    what = f"a rollout{f' to depth {depth}' * (depth < math.inf)} ({roughly}{size} nodes)"
+    memory.require(count * (8 * refiner.dim + 16), what, _INSTEAD)
+    if refiner.device is not None:
+        free = devices.free_bytes(refiner.device) * 3 // 4
+        memory.require(count * 8 * refiner.dim, f"{what} on {refiner.device}", _INSTEAD, free=free)

@@ -5,4 +5,4 @@ from ._fit import fit as fit
 from ._gnn import FamilyNetwork as FamilyNetwork
 from ._memoriser import Staircase as Staircase
 from ._networks import Perceptron as Perceptron
-from ._networks import Standardised as Standardised
+from ._standardised import Standardised as Standardised

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cfgraph._base.types import Floats
-from cfgraph.fields._rule import Rule
 from cfgraph.predictors import _linear
 from cfgraph.predictors._gp import gp
 from cfgraph.predictors._samples import Samples
+from cfgraph.rules import Rule
 
 #: Linear rules that may be the whole truth, simplest first.
 _EXACT = {

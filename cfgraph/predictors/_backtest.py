@@ -8,21 +8,23 @@ import numpy as np
 import pandas as pd
 
 from cfgraph._base import checks
+from cfgraph._base.types import DeviceLike
 from cfgraph.errors import InputError
+from cfgraph.fields import refiner_of, roll_out
 from cfgraph.hierarchy import arrays_of, as_hierarchy, estimate_scale, reorder_slots
 from cfgraph.metrics import score
-from cfgraph.predictors._fit import fit, name_of
+from cfgraph.predictors._fit import Predictor, fit, name_of
 
 _QUICK = ("average", "constant", "affine", "gp", "auto")
 
 
 def backtest(
     h: nx.DiGraph,
-    predictors: Iterable[Any] | None = None,
+    predictors: Iterable[Predictor] | None = None,
     *,
     holdout: int = 1,
     seed: int = 0,
-    device: Any = None,
+    device: DeviceLike = None,
 ) -> pd.DataFrame:
     """Hide the deepest levels, fit on the rest, and score the anchored rollout against them.
 
@@ -31,10 +33,14 @@ def backtest(
 
     Parameters
     ----------
+    h : Hierarchy or rooted nx.DiGraph
+        The tree to test on.
     predictors : list of names or torch modules, optional
         By default those that fit in moments. ``stay`` is always included.
     holdout : int
         How many levels to hide.
+    seed, device : optional
+        As in :func:`fit`.
 
     Returns
     -------
@@ -66,20 +72,20 @@ def backtest(
     rows = {}
     for name, predictor in _named(_QUICK if predictors is None else predictors).items():
         field = fit(seen, predictor, scale=scale, seed=seed, device=device)
-        refiner = field._refiner(anchored=True, device=device)
-        refiner.grows_early_leaves = False  # They are already known to have no hidden children.
-        rows[name] = score(h, field._grow(refiner, h.depth)).iloc[visible + 1 :].mean()
+        # Early leaves are already known to have no hidden children.
+        grown = roll_out(field, refiner_of(field, True, device, early_leaves=False), h.depth)
+        rows[name] = score(h, grown).iloc[visible + 1 :].mean()
     report = pd.DataFrame(rows).T.rename_axis("predictor")
     report["skill"] = 1 - report["mse"] / (report["mse"]["stay"] or np.nan)
     return report
 
 
-def _named(predictors: Any) -> dict[str, Any]:
+def _named(predictors: Any) -> dict[str, Predictor]:
     """The predictors by row name. Modules of one class are told apart by number."""
     single = (
         isinstance(predictors, str) or callable(predictors) or not isinstance(predictors, Iterable)
     )
-    named: dict[str, Any] = {"stay": "stay"}
+    named: dict[str, Predictor] = {"stay": "stay"}
     for i, predictor in enumerate([predictors] if single else predictors):
         name = name_of(predictor)
         named[name if named.get(name, predictor) == predictor else f"{name} {i}"] = predictor

@@ -1,19 +1,25 @@
 """``fit``: from a hierarchy to a field."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import networkx as nx
 
 from cfgraph._base import checks, devices
+from cfgraph._base.types import Device, DeviceLike
 from cfgraph.errors import InputError
-from cfgraph.fields import Field
-from cfgraph.fields._rule import Rule
+from cfgraph.fields import Field, Provenance, learned
 from cfgraph.hierarchy import arrays_of, as_hierarchy
 from cfgraph.predictors import _linear
 from cfgraph.predictors._auto import auto
 from cfgraph.predictors._gp import gp
 from cfgraph.predictors._samples import Samples
+from cfgraph.rules import Rule
+
+if TYPE_CHECKING:
+    import torch
+
+Predictor: TypeAlias = "str | torch.nn.Module"
 
 _CLOSED_FORMS = {
     "stay": _linear.stay,
@@ -29,18 +35,22 @@ PREDICTORS = ("auto", *_CLOSED_FORMS, *_NETWORKS, "gp", "memoriser")
 
 def fit(
     h: nx.DiGraph,
-    predictor: Any = "auto",
+    predictor: Predictor = "auto",
     *,
     scale: float | None = None,
     seed: int = 0,
-    device: Any = None,
+    device: DeviceLike = None,
     **options: Any,
 ) -> Field:
     """Learn the rule of a hierarchy. Use :func:`backtest` to see whether it has one.
 
     Parameters
     ----------
+    h : Hierarchy or rooted nx.DiGraph
+        The observed levels.
     predictor : str or torch module
+        How to learn.
+
         ``"auto"``
             Chooses among those that fit in moments; see the field's ``predictor`` and ``reason``.
         ``"stay"``, ``"average"``
@@ -57,7 +67,9 @@ def fit(
         A module maps ``(n, d)`` to ``(n, K, d)`` or ``(n, K * d)``. A copy of it is trained, on
         standardised coordinates.
     scale : float, optional
-        That of ``h`` by default.
+        The factor by which steps shrink on each level, which is that of ``h`` by default.
+    seed : int
+        Fixes every random choice.
     device : str, optional
         Where networks train. The other predictors are fitted on the CPU.
     **options
@@ -66,6 +78,11 @@ def fit(
         For "constant", "affine", "mlp" and "bottleneck": ``recipe="paper"`` trains as the paper
         does, with 3,000 epochs of Adam at 1e-3 on raw coordinates.
         For "gp": ``inputs`` is "position", "edge" (the incoming one), "position+edge" or "family".
+
+    Returns
+    -------
+    Field
+        It keeps ``h`` as its ``observed`` tree, and grows on from there.
 
     Examples
     --------
@@ -90,12 +107,11 @@ def fit(
         rule, name, reason = auto(samples, seed=seed)
     else:
         rule = _learn(samples, predictor, options, seed, device)
-    field = Field(rule, h.centres[0], scale, radius=h.radius, p=h.p)
-    field.observed, field.predictor, field.reason = h, name, reason
-    return field
+    provenance = Provenance(h, None, name, reason)
+    return learned(provenance, rule, h.centres[0], scale=scale, radius=h.radius, p=h.p)
 
 
-def name_of(predictor: Any) -> str:
+def name_of(predictor: object) -> str:
     """Check a user's ``predictor``, and name it."""
     if checks.is_module(predictor):
         return type(predictor).__name__
@@ -103,7 +119,7 @@ def name_of(predictor: Any) -> str:
 
 
 def _learn(
-    samples: Samples, predictor: Any, options: dict[str, Any], seed: int, device: Any
+    samples: Samples, predictor: Predictor, options: dict[str, Any], seed: int, device: Device
 ) -> Rule:
     name, recipe = name_of(predictor), "default"
     if predictor in _IN_THE_PAPER:
@@ -112,8 +128,9 @@ def _learn(
         _allow(name, options, ("hidden",) * (predictor in _NETWORKS) + _TRAINING_OPTIONS)
         from cfgraph.predictors._trained import Options, paper, standardised
 
-        learn = paper if recipe == "paper" else standardised
-        return learn(samples, predictor, Options(**options), seed, device)
+        if recipe == "paper":
+            return paper(samples, name, Options(**options), seed, device)
+        return standardised(samples, predictor, Options(**options), seed, device)
     _allow(name, options, ("inputs",) if predictor == "gp" else ())
     if predictor == "gp":
         return gp(samples, seed=seed, **options)
@@ -121,7 +138,7 @@ def _learn(
         from cfgraph.predictors._memoriser import memoriser
 
         return memoriser(samples, seed=seed)
-    return _CLOSED_FORMS[predictor](samples)
+    return _CLOSED_FORMS[name](samples)
 
 
 def _allow(name: str, options: Collection[str], allowed: Collection[str]) -> None:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch_geometric.nn import MessagePassing
 
-from cfgraph.fields._module_rule import Network
 from cfgraph.predictors._networks import layers
+from cfgraph.rules import Network
 
 
 class FamilyConv(MessagePassing):
@@ -37,7 +37,6 @@ class FamilyNetwork(Network):
     """
 
     kind = "family"
-    needs = "family"
 
     def __init__(self, k: int, dim: int, hidden: list[int], activation: str) -> None:
         super().__init__()

@@ -7,19 +7,14 @@ trusted, so the prediction averages a grid of them by their evidence, pooled ove
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
-from typing import NamedTuple
 
 import numpy as np
-from array_api_compat import array_namespace
 
 from cfgraph._base import checks, memory
-from cfgraph._base.types import Array, Floats
-from cfgraph.fields._rule import Frontier, Needs, Rule
-from cfgraph.predictors._features import INPUTS
-from cfgraph.predictors._linear import LinearRule
+from cfgraph._base.types import Floats
 from cfgraph.predictors._samples import Samples
+from cfgraph.rules import INPUTS, GaussianProcessRule, Kernel, LinearRule
 
 _CURVES = list(itertools.product(("rbf", "matern"), (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)))
 _SLOPES_AND_BENDS = [(1.0, 0.001), (1.0, 0.01), (1.0, 0.1), (1.0, 1.0), (1.0, 10.0), (0.0, 0.1)]
@@ -33,76 +28,21 @@ _EXACT = 200
 _INDUCING = 512
 
 
-class _Kernel(NamedTuple):
-    curve: str
-    length: float
-    slope: float
-    bend: float
-
-    def __call__(self, x: Floats, y: Floats) -> Floats:
-        bent = self.bend * _curve(self.curve, self.length, _squared_distances(x, y))
-        return 1 + self.slope * (x @ y.T) + bent
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class GaussianProcessRule(Rule):
-    """A linear rule, plus a sum of bumps about landmark parents."""
-
-    kind = "gp"
-    linear: LinearRule
-    landmarks: Array
-    #: The name and length of each curve, and its weights ``(curves, landmarks, K * d)``.
-    curves: list[list]
-    weights: Array
-    #: For the variance: the likeliest kernel, its noise and size, and a root of its precision.
-    kernel: list
-    noise: float
-    size: float
-    whitener: Array
-
-    @property
-    def k(self) -> int:
-        return self.linear.k
-
-    @property
-    def needs(self) -> Needs:
-        return self.linear.needs
-
-    @property
-    def row_bytes(self) -> int:
-        return self.linear.row_bytes + 40 * len(self.landmarks)
-
-    def residuals(self, parents: Frontier) -> Array:
-        x = self.linear.features(parents)
-        result, squared = self.linear.apply(x), _squared_distances(x, self.landmarks)
-        for (name, length), weights in zip(self.curves, self.weights, strict=True):
-            result += (_curve(name, length, squared) @ weights).reshape(result.shape)
-        return result
-
-    def variance(self, parents: Frontier) -> Floats:
-        x, kernel = self.linear.features(parents), _Kernel(*self.kernel)
-        prior = 1 + kernel.slope * np.sum(x**2, axis=1) + kernel.bend
-        explained = np.sum((kernel(x, self.landmarks) @ self.whitener) ** 2, axis=1)
-        k, dim = self.linear.bias.shape
-        variance = dim * self.size * (np.maximum(prior - explained, 0) + self.noise)
-        return np.repeat(variance[:, None], k, axis=1)
-
-
 def gp(samples: Samples, *, seed: int, inputs: str = "position") -> GaussianProcessRule:
     """Fit a Gaussian process to the given ``inputs``."""
     checks.choice("inputs", inputs, [name for name in INPUTS if name != "nothing"])
-    kernels = [_Kernel(*curve, *mix) for curve in _CURVES for mix in _SLOPES_AND_BENDS]
+    kernels = [Kernel(*curve, *mix) for curve in _CURVES for mix in _SLOPES_AND_BENDS]
     return _fit(samples, inputs, kernels, seed)
 
 
 def ridge(samples: Samples, *, seed: int, inputs: str = "position") -> LinearRule:
     """The same with no curved part: a linear rule, shrunk as far as the evidence says."""
-    kernels = [_Kernel("rbf", 1.0, slope, 0.0) for slope in (0.0, 0.01, 0.1, 1.0, 10.0)]
+    kernels = [Kernel("rbf", 1.0, slope, 0.0) for slope in (0.0, 0.01, 0.1, 1.0, 10.0)]
     return _fit(samples, inputs, kernels, seed).linear
 
 
-def _fit(samples: Samples, inputs: str, kernels: list[_Kernel], seed: int) -> GaussianProcessRule:
-    linear = LinearRule.zero(samples, inputs)
+def _fit(samples: Samples, inputs: str, kernels: list[Kernel], seed: int) -> GaussianProcessRule:
+    linear = LinearRule.zero(inputs, samples.parents, samples.k)
     x = linear.features(samples.parents)
     order = np.append(0, 1 + np.random.default_rng(seed).permutation(len(x) - 1))
     few, landmarks = order[:_EXACT], x[order[:_INDUCING]]
@@ -137,7 +77,7 @@ def _fit(samples: Samples, inputs: str, kernels: list[_Kernel], seed: int) -> Ga
     )
 
 
-def _weigh(kernels: list[_Kernel], x: Floats, samples: Samples) -> tuple[Floats, Floats]:
+def _weigh(kernels: list[Kernel], x: Floats, samples: Samples) -> tuple[Floats, Floats]:
     """For each kernel and noise: its relative probability, and the likeliest size of the signal."""
     grams = np.array([kernel(x, x) for kernel in kernels])
     misfit, volume = np.zeros((2, len(kernels), len(_NOISES)))
@@ -155,7 +95,7 @@ def _weigh(kernels: list[_Kernel], x: Floats, samples: Samples) -> tuple[Floats,
     return _NOISE_PRIOR * np.exp(log_evidence - log_evidence.max()), misfit / count
 
 
-def _exact_dual(kernel: _Kernel, x: Floats, samples: Samples, belief: Floats) -> Floats:
+def _exact_dual(kernel: Kernel, x: Floats, samples: Samples, belief: Floats) -> Floats:
     """The weight ``(n, K, d)`` of the kernel about each parent, averaged over noises."""
     dual = np.zeros(samples.targets.shape)
     for slots, rows in samples.slot_groups():
@@ -168,7 +108,7 @@ def _exact_dual(kernel: _Kernel, x: Floats, samples: Samples, belief: Floats) ->
 
 
 def _sparse_dual(
-    kernel: _Kernel, noise: float, landmarks: Floats, x: Floats, samples: Samples
+    kernel: Kernel, noise: float, landmarks: Floats, x: Floats, samples: Samples
 ) -> Floats:
     """The same about landmarks alone, in time linear in the parents (subset of regressors)."""
     values, vectors = _spectrum(kernel(landmarks, landmarks))
@@ -194,15 +134,3 @@ def _sparse_dual(
 def _spectrum(gram: Floats) -> tuple[Floats, Floats]:
     values, vectors = np.linalg.eigh(gram)
     return values.clip(0), vectors
-
-
-def _squared_distances(x: Array, y: Array) -> Array:
-    return abs((x * x).sum(1)[:, None] + (y * y).sum(1) - 2 * (x @ y.T))
-
-
-def _curve(name: str, length: float, squared: Array) -> Array:
-    xp = array_namespace(squared)
-    if name == "rbf":
-        return xp.exp(squared * (-0.5 / length**2))
-    r = xp.sqrt(squared * (5 / length**2))  # Matérn 5/2.
-    return (1 + r + r * r / 3) * xp.exp(-r)

@@ -1,63 +1,15 @@
-"""Rules that are linear in their inputs, and the predictors that have a closed form."""
-
-from __future__ import annotations
-
-import dataclasses
+"""The predictors that have a closed form."""
 
 import numpy as np
 
-from cfgraph._base.types import Array, Floats
-from cfgraph.fields._rule import Frontier, Needs, Rule
-from cfgraph.predictors import _features
+from cfgraph._base.types import Floats
 from cfgraph.predictors._samples import Samples
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class LinearRule(Rule):
-    """``bias + features @ weights``, for one of the inputs that ``_features`` names."""
-
-    kind = "linear"
-    inputs: str
-    shift: Array
-    spread: Array
-    #: ``(features, K * d)`` and ``(K, d)``.
-    weights: Array
-    bias: Array
-
-    @classmethod
-    def zero(cls, samples: Samples, inputs: str) -> LinearRule:
-        """A rule that standardises these samples, with coefficients for the caller to fill."""
-        shift, spread = _features.standardiser(inputs, samples.parents)
-        weights = np.zeros((len(shift), samples.k * samples.dim))
-        return cls(inputs, shift, spread, weights, np.zeros((samples.k, samples.dim)))
-
-    @property
-    def k(self) -> int:
-        return self.bias.shape[0]
-
-    @property
-    def needs(self) -> Needs:
-        return _features.needs(self.inputs)
-
-    @property
-    def row_bytes(self) -> int:
-        return 24 * len(self.shift) + 64
-
-    def features(self, parents: Frontier) -> Array:
-        """The standardised inputs ``(n, features)``."""
-        return (_features.read(self.inputs, parents) - self.shift) / self.spread
-
-    def apply(self, features: Array) -> Array:
-        """The residuals for standardised inputs."""
-        return (features @ self.weights).reshape(len(features), *self.bias.shape) + self.bias
-
-    def residuals(self, parents: Frontier) -> Array:
-        return self.apply(self.features(parents))
+from cfgraph.rules import LinearRule
 
 
 def stay(samples: Samples) -> LinearRule:
     """Children sit on their parent."""
-    return LinearRule.zero(samples, "nothing")
+    return LinearRule.zero("nothing", samples.parents, samples.k)
 
 
 def average(samples: Samples) -> LinearRule:
@@ -80,7 +32,7 @@ def least_squares(samples: Samples, inputs: str, steps: Floats) -> tuple[LinearR
 
     Also returns how many parents there were to spare: with none, a perfect fit proves nothing.
     """
-    rule = LinearRule.zero(samples, inputs)
+    rule = LinearRule.zero(inputs, samples.parents, samples.k)
     features, spare = rule.features(samples.parents), []
     weights = rule.weights.reshape(len(rule.shift), samples.k, samples.dim)
     for slots, rows in samples.slot_groups():

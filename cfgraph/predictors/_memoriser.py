@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from cfgraph._base.geometry import norms
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
-from cfgraph.fields._module_rule import ModuleRule, Network
 from cfgraph.predictors._samples import Samples
+from cfgraph.rules import ModuleRule, Network
 
 _DIRECTIONS = 16
 #: Parents closer than this, relative to their extent, are one point as far as rounding can tell.

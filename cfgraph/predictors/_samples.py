@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from cfgraph._base import memory
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields._frontiers import child_residuals, frontier_at
-from cfgraph.fields._rule import Frontier, Rule
 from cfgraph.hierarchy import Arrays
+from cfgraph.rules import Nodes, Rule
 
 
 @dataclasses.dataclass(frozen=True)
 class Samples:
     """Parents, and the residuals that a rule should give them."""
 
-    parents: Frontier
+    parents: Nodes
     #: ``(n, K, d)``, zero where ``present``, ``(n, K)``, is false.
     targets: Floats
     present: Bools
@@ -44,18 +42,20 @@ class Samples:
             f"fitting {len(nodes):,} parents with {k:,} slots each",
             "fit a truncation",
         )
-        return cls(
-            frontier_at(arrays, nodes, scale, k),
-            *child_residuals(arrays, nodes, scale, k),
-            tree.node_levels[nodes],
-            tree.parents[nodes],
-            scale,
-        )
+        children = arrays.child_table(int(nodes[-1]) + 1, k)[nodes]
+        present, levels, kin = children >= 0, tree.node_levels[nodes], tree.parents[nodes]
+        moves = (arrays.centres[children] - arrays.centres[nodes, None]) * present[..., None]
+        targets = moves / (scale ** (levels + 1.0))[:, None, None]
+        family = targets[nodes.searchsorted(kin)]
+        family[0] = 0
+        state = {"slot": np.maximum(arrays.slots[nodes], 0).astype(np.int64), "family": family}
+        parents = Nodes(arrays.centres[nodes], None, state, scale)
+        return cls(parents, targets, present, levels, kin, scale)
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    def __getitem__(self, rows: Any) -> Samples:
+    def __getitem__(self, rows: Ints | Bools) -> Samples:
         columns = ("parents", "targets", "present", "levels", "kin")
         return dataclasses.replace(self, **{name: getattr(self, name)[rows] for name in columns})
 

@@ -14,14 +14,13 @@ from torch import Tensor, nn
 from cfgraph._base import checks, devices
 from cfgraph._base.seeding import seeded
 from cfgraph._base.training import train
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Device, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields._module_rule import ModuleRule, as_tensors, placed
-from cfgraph.fields._rule import Rule
 from cfgraph.predictors._gp import ridge
-from cfgraph.predictors._linear import LinearRule
-from cfgraph.predictors._networks import Perceptron, Standardised
+from cfgraph.predictors._networks import Perceptron
 from cfgraph.predictors._samples import Samples
+from cfgraph.predictors._standardised import Standardised
+from cfgraph.rules import LinearRule, ModuleRule, Rule, as_tensors, placed
 
 _STEPS, _BATCH = 2000, 512
 #: From this many parents on, a fifth of the deepest are held out to decide when to stop.
@@ -66,7 +65,7 @@ class Options:
 
 
 def standardised(
-    samples: Samples, body: str | nn.Module, options: Options, seed: int, device: Any
+    samples: Samples, body: str | nn.Module, options: Options, seed: int, device: Device
 ) -> Rule:
     """Our recipe: unit-free inputs, and a network that learns what a ridge fit leaves over.
 
@@ -80,7 +79,7 @@ def standardised(
     if isinstance(body, str):
         linear, architecture = ridge(fitted, seed=seed, inputs=inputs), options.architecture
     else:
-        linear = LinearRule.zero(samples, inputs)
+        linear = LinearRule.zero(inputs, samples.parents, samples.k)
     remainder = samples.misses(linear)
     gain, reach = (_typical_size(values, samples) for values in (remainder, samples.targets))
 
@@ -96,7 +95,7 @@ def standardised(
         buffers = {name: getattr(linear, name) for name in ("shift", "spread", "weights", "bias")}
         for name, value in {**buffers, "gain": gain, "reach": reach or 1.0}.items():
             network.get_buffer(name).copy_(torch.as_tensor(np.asarray(value), device="cpu"))
-        _, arguments = network.standardise(as_tensors(samples.parents, "cpu"))
+        _, arguments = network.standardise(*as_tensors(network.arguments(samples.parents)))
         ModuleRule.snapshot(network).residuals(samples.parents[:2])  # Fail before the training.
         network.body = placed(network.body, device or "cpu", torch.float32)
 
@@ -123,7 +122,7 @@ def standardised(
         return ModuleRule.snapshot(network)
 
 
-def paper(samples: Samples, name: str, options: Options, seed: int, device: Any) -> Rule:
+def paper(samples: Samples, name: str, options: Options, seed: int, device: Device) -> Rule:
     """The paper's recipe: raw coordinates, float32, and full-batch Adam on the summed loss."""
     k, dim = samples.k, samples.dim
     with seeded(seed, device):
@@ -141,7 +140,7 @@ def paper(samples: Samples, name: str, options: Options, seed: int, device: Any)
     if not isinstance(module, _Template):
         return ModuleRule.snapshot(module)
     bias = devices.fetch(module.residuals).astype(float)
-    return dataclasses.replace(LinearRule.zero(samples, "nothing"), bias=bias)
+    return dataclasses.replace(LinearRule.zero("nothing", samples.parents, samples.k), bias=bias)
 
 
 class _Template(nn.Module):
@@ -164,7 +163,7 @@ class _Loss:
         arguments: tuple[Tensor, ...],
         targets: Floats,
         weights: Floats,
-        device: Any,
+        device: Device,
     ) -> None:
         tensors = (*arguments, devices.put(targets, "cpu"), devices.put(weights[..., None], "cpu"))
         *self._arguments, self._targets, self._weights = (

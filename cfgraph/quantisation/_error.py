@@ -1,31 +1,28 @@
 """How well a field or a hierarchy quantises points."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from cfgraph._base import checks, devices, memory
+from cfgraph._base import checks, memory
 from cfgraph._base.geometry import centroid
-from cfgraph._base.types import Floats
+from cfgraph._base.types import DeviceLike, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields import Field, _descent
-from cfgraph.hierarchy import arrays_of, as_hierarchy
-
-#: From points to the centres that they reach on levels 0, 1, and so on.
-Descent = Callable[[Floats], Iterable[Floats]]
+from cfgraph.fields import Field, as_table, read_rows, refiner_of, squared_errors
+from cfgraph.hierarchy import Arrays, arrays_of
 
 
 def quantisation_error(
     model: Field | nx.DiGraph,
-    points: Any,
+    points: ArrayLike,
     depth: int | None = None,
     *,
     beam: int = 1,
     anchored: bool = True,
-    device: Any = None,
+    device: DeviceLike = None,
 ) -> pd.DataFrame:
     """How far points are from the centres that they descend to, level by level.
 
@@ -35,11 +32,12 @@ def quantisation_error(
     Parameters
     ----------
     model : Field or Hierarchy
-        In a hierarchy, a point that reaches a leaf stays there.
+        The centres. A point that reaches a leaf stays there.
     points : (n, d) numbers
+        The points to quantise.
     depth : int, optional
         By default that of the hierarchy, or the depth that the field was fitted to.
-    beam, anchored, device
+    beam, anchored, device : optional
         For a field, as in :meth:`Field.encode`. Each level is measured at the addresses that
         encoding to that depth gives.
 
@@ -63,32 +61,30 @@ def quantisation_error(
     beam = checks.integer("beam", beam, 1)
     if isinstance(model, Field):
         last = _fitted_depth(model) if depth is None else depth
-        refiner = model._refiner(anchored, device)
-        table = _descent.as_table(points, model.dim)
-        parts = _descent.chunks(refiner, len(table), _descent.beam_width(refiner, last, beam))
-
-        def descend(chunk: Floats) -> Iterable[Floats]:
-            yield model.root
-            for step in _descent.descend(refiner, chunk, last, model.p, beam):
-                yield devices.fetch(step.centres)
-
+        table = as_table(points, model.dim)
+        chunks = squared_errors(refiner_of(model, anchored, device), table, last, model.p, beam)
     elif isinstance(model, nx.Graph):
         if beam > 1:
             raise InputError(f"beam is for fields; with a hierarchy it must be 1, got {beam}")
-        h = as_hierarchy(model)
-        last = h.depth if depth is None else depth
-        table = _descent.as_table(points, h.dim)
-        parts = memory.chunks(len(table), 32 * h.dim)
-
-        def descend(chunk: Floats) -> Iterable[Floats]:
-            return (h.centres[nodes] for nodes in arrays_of(h).descend(chunk, last))
-
+        arrays = arrays_of(model)
+        last = arrays.tree.depth if depth is None else depth
+        table = as_table(points, arrays.centres.shape[1])
+        chunks = _squared_errors_in_tree(arrays, table, last)
     else:
         hint = "; pass its field_" if hasattr(model, "fit") else ""
         raise InputError(f"model must be a Field or a Hierarchy; got {type(model).__name__}{hint}")
     if not len(table):
         raise InputError("points has no rows; give at least one point")
-    return _measure(descend, (_descent.read(table, rows) for rows in parts), last)
+    return _pooled(chunks, last)
+
+
+def _squared_errors_in_tree(
+    arrays: Arrays, table: ArrayLike, depth: int
+) -> Iterator[tuple[Floats, Floats]]:
+    for rows in memory.chunks(np.shape(table)[0], 32 * arrays.centres.shape[1]):
+        points = read_rows(table, rows)
+        sums = [np.square(points - arrays.centres[v]).sum() for v in arrays.descend(points, depth)]
+        yield points, np.pad(sums, (0, depth + 1 - len(sums)), mode="edge")
 
 
 def _fitted_depth(field: Field) -> int:
@@ -99,13 +95,12 @@ def _fitted_depth(field: Field) -> int:
     raise InputError("this field was not fitted, so it has no depth of its own; pass depth=")
 
 
-def _measure(descend: Descent, chunks: Iterable[Floats], depth: int) -> pd.DataFrame:
+def _pooled(chunks: Iterable[tuple[Floats, Floats]], depth: int) -> pd.DataFrame:
     errors = np.zeros(depth + 1)
     n, scatter = 0, 0.0
     mean: Floats = np.zeros(1)
-    for chunk in chunks:
-        sums = [np.square(chunk - centres).sum() for centres in descend(chunk)]
-        errors += np.pad(sums, (0, depth + 1 - len(sums)), mode="edge")
+    for chunk, sums in chunks:
+        errors += sums
         # Pooling scatter about each chunk's own mean stays accurate far from the origin.
         own = centroid(chunk)
         share = len(chunk) / (n + len(chunk))

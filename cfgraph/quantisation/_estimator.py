@@ -10,10 +10,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from cfgraph._base import checks, devices
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import DeviceLike, Floats, Ints
 from cfgraph.errors import CfgraphError, InputError
-from cfgraph.fields import Field
-from cfgraph.fields._dask import is_dask
+from cfgraph.fields import Field, is_dask
 from cfgraph.quantisation._error import quantisation_error
 from cfgraph.quantisation._learn import learn
 
@@ -93,7 +92,7 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         width: int | None = None,
         max_epochs: int = 25,
         random_state: int | np.random.RandomState | None = None,
-        device: Any = None,
+        device: DeviceLike = None,
         verbose: bool = True,
     ) -> None:
         self.k = k
@@ -107,7 +106,28 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Train on points ``(n, d)``, which must fit in memory. ``y`` is ignored."""
+        """Train on points.
+
+        Parameters
+        ----------
+        X : (n, d) numbers
+            The points, which must fit in memory.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        FieldClustering
+            This estimator.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0)
+        >>> model.fit(points).field_.k
+        2
+        """
         k, depth = checks.integer("k", self.k, 2), checks.integer("depth", self.depth, 1)
         beam = checks.integer("beam", self.beam, 1)
         options: dict[str, Any] = {
@@ -126,26 +146,84 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return self
 
     def transform(self, X: ArrayLike) -> Ints:
-        """The address ``(n, depth)`` of each point.
+        """Find the address of each point: the child that it takes on each level.
 
-        Like :meth:`Field.encode`, it streams a memory-mapped array and is lazy on a Dask array.
+        Parameters
+        ----------
+        X : (n, d) numbers
+            The points. A memory-mapped array is streamed, and a Dask array gives a lazy result.
+
+        Returns
+        -------
+        (n, depth) integers
+            The addresses.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0).fit(points)
+        >>> model.transform(points).shape
+        (4, 2)
         """
         return self._fitted().encode(
             _validated(self, X), self._n_features_out, beam=self.beam, device=self.device
         )
 
-    def inverse_transform(self, X: Any) -> Floats:
-        """The centre ``(n, d)`` at each address. Addresses may be of any length."""
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Find the centre at each address.
+
+        Parameters
+        ----------
+        X : (n, depth) integers or list of tuples
+            The addresses, which may be of any length.
+
+        Returns
+        -------
+        (n, d) array
+            The centres.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0).fit(points)
+        >>> model.inverse_transform([()])
+        array([[5.5]])
+        """
         return self._fitted().decode(X)
 
     def predict(self, X: ArrayLike, level: int | None = None) -> Ints:
-        """The cluster of each point on a level, by default ``depth``.
+        """Find the cluster of each point on a level.
 
         A cluster's id is its address read as a number in base ``k``, which is also its row in
         ``field_.rollout(level).centres_at(level)``. Up to ``depth`` the clusters are nested even
         with a beam, since they are read from :meth:`transform`'s addresses.
 
-        Raises ``InputError`` if ``k**level`` ids do not fit in 64 bits.
+        Parameters
+        ----------
+        X : (n, d) numbers
+            The points.
+        level : int, optional
+            The level, which is ``depth`` by default.
+
+        Returns
+        -------
+        (n,) integers
+            The ids.
+
+        Raises
+        ------
+        InputError
+            If ``k**level`` ids do not fit in 64 bits.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0).fit(points)
+        >>> model.predict(points, level=1)
+        array([1, 1, 0, 0])
         """
         field = self._fitted()
         level = self._n_features_out if level is None else checks.integer("level", level)
@@ -155,12 +233,54 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return (addresses[:, :level] * values).sum(axis=1)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
-        """Train, and return :attr:`labels_`."""
+        """Train, and return :attr:`labels_`.
+
+        Parameters
+        ----------
+        X : (n, d) numbers
+            The points.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        (n,) integers
+            The cluster of each point on level ``depth``.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0)
+        >>> model.fit_predict(points).shape
+        (4,)
+        """
         _place_values(checks.integer("k", self.k, 2), checks.integer("depth", self.depth, 1))
         return self.fit(X).labels_
 
     def score(self, X: ArrayLike, y: object = None) -> float:
-        """Minus the mean squared distance from each point to its centre, so higher is better."""
+        """Score how near points are to their centres.
+
+        Parameters
+        ----------
+        X : (n, d) numbers
+            The points.
+        y : ignored
+            It is there for scikit-learn's pipelines.
+
+        Returns
+        -------
+        float
+            Minus the mean squared distance from a point to its centre, so higher is better.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> points = [[0.0], [1.0], [10.0], [11.0]]
+        >>> model = cg.FieldClustering(k=2, depth=2, max_epochs=1, random_state=0).fit(points)
+        >>> model.score(points) > -1
+        True
+        """
         field, points = self._fitted(), _validated(self, X)
         errors = quantisation_error(field, points, beam=self.beam, device=self.device)
         return -float(errors["mse"].iloc[-1]) * field.dim

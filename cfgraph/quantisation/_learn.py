@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,10 +11,10 @@ from cfgraph._base import memory
 from cfgraph._base.geometry import centroid
 from cfgraph._base.seeding import seeded
 from cfgraph._base.training import train
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Device, Floats
 from cfgraph.clustering import cluster
 from cfgraph.errors import InputError
-from cfgraph.fields import Field
+from cfgraph.fields import Field, Provenance, learned
 from cfgraph.hierarchy import enclosing_radius
 from cfgraph.quantisation._augment import Augmenter, with_scatter
 from cfgraph.quantisation._network import PointsNetwork, nearest_code
@@ -38,7 +37,7 @@ def learn(
     width: int | None,
     epochs: int,
     seed: int,
-    device: Any,
+    device: Device,
     show_progress: bool,
 ) -> tuple[Field, int]:
     """A field trained on ``points``, and the number of epochs that it took."""
@@ -70,9 +69,9 @@ def learn(
         network.origin.copy_(torch.from_numpy(root))
         network.unit.fill_(unit)
         network.scale.fill_(scale)
-        field = Field(network, root, scale, radius=radius)
-    field.predictor = "points"
-    return field, done
+        return learned(
+            Provenance(predictor="points"), network, root, scale=scale, radius=radius
+        ), done
 
 
 def _standardised(points: Floats) -> tuple[Floats, float, Floats]:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from cfgraph.fields._module_rule import Network
+from cfgraph.rules import Network, Nodes
 
 
 class PointsNetwork(Network):
@@ -22,7 +22,6 @@ class PointsNetwork(Network):
     """
 
     kind = "points"
-    needs = "level"
 
     origin: Tensor
     unit: Tensor
@@ -54,6 +53,9 @@ class PointsNetwork(Network):
         self.norm = nn.LayerNorm(width)
         self.codebooks = nn.ParameterList(torch.zeros(k, dim) for _ in range(heads))
         self.weights = nn.ParameterList(torch.zeros(k, dim, width) for _ in range(heads))
+
+    def arguments(self, nodes: Nodes) -> tuple[Tensor, int]:
+        return nodes.centres, nodes.level
 
     def forward(self, centres: Tensor, level: int) -> Tensor:
         """The residuals ``(n, K, d)`` of parents on one level."""

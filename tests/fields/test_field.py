@@ -150,3 +150,27 @@ def test_observed_nodes_keep_their_attributes_under_their_new_numbers():
     kept = [data for _, data in grown.nodes(data=True) if "was" in data]
     assert len(kept) == 15
     assert all(data["was"] == data["address"] for data in kept)
+
+
+def test_valid_settings_can_be_assigned():
+    field = cg.fit(cg.fields.matched_cfg(0).rollout(2), "average")
+    field.scale, field.radius, field.residual_bound, field.p = 0.25, 3, 2, 1
+    field.root, field.observed, field.reason = [1, 1], None, "mine"
+    twin = cg.Field(field.rule, [1, 1], 0.25, radius=3, p=1, residual_bound=2)
+    assert dict(field.rollout(3).graph) == dict(twin.rollout(3).graph)
+    np.testing.assert_array_equal(field.rollout(3).centres, twin.rollout(3).centres)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[("scale", 7), ("scale", None), ("radius", -1), ("residual_bound", np.nan), ("p", 0.5)],
+        *[("root", [0, 0, 0]), ("observed", random_tree(0, dim=3)), ("predictor", 3)],
+    ],
+)
+def test_an_invalid_setting_is_refused_and_changes_nothing(name, value):
+    field = cg.fields.matched_cfg(0)
+    before = getattr(field, name)
+    with pytest.raises(cg.errors.InputError, match=name):
+        setattr(field, name, value)
+    assert getattr(field, name) is before

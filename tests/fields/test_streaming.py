@@ -86,7 +86,7 @@ def test_a_mapped_file_is_encoded_in_bounded_memory(tmp_path, monkeypatch):
     mapped = np.load(tmp_path / "points.npy", mmap_mode="r")
     out = np.lib.format.open_memmap(tmp_path / "out.npy", "w+", np.uint8, (len(table), 2))
 
-    resident = psutil.Process().memory_info().rss
+    before = psutil.Process().memory_info()
     tracemalloc.start()
     try:
         assert field.encode(mapped, 2, out=out) is out
@@ -95,7 +95,8 @@ def test_a_mapped_file_is_encoded_in_bounded_memory(tmp_path, monkeypatch):
         tracemalloc.stop()
     assert peak < table.nbytes / 10
     if sys.platform == "linux":
-        assert psutil.Process().memory_info().rss - resident < table.nbytes / 2
+        after = psutil.Process().memory_info()  # The system drops a file's shared pages at will.
+        assert (after.rss - after.shared) - (before.rss - before.shared) < table.nbytes / 2
     assert np.array_equal(np.load(tmp_path / "out.npy")[::100], expected)
 
 

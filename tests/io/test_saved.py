@@ -12,11 +12,10 @@ import torch
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from cfgraph.fields._module_rule import Network
-from cfgraph.fields._rule import FunctionRule, Rule
 from cfgraph.io.archive import _container
 from cfgraph.io.archive._rules import NETWORKS, RULES
 from cfgraph.predictors._fit import PREDICTORS
+from cfgraph.rules import FunctionRule, Network, Rule
 from tests.io.same import assert_same_graph, decorate, sized_tree
 from tests.trees import chain, random_tree
 
@@ -116,18 +115,18 @@ def test_a_field_trained_on_points_round_trips(path):
 
 
 def test_every_rule_and_network_is_in_the_tables():
-    for package in (cg.fields, importlib.import_module("cfgraph.predictors")):
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+    for module in pkgutil.walk_packages(cg.__path__, "cfgraph."):
+        if module.name.split(".")[1] in ("rules", "fields", "predictors", "quantisation"):
             importlib.import_module(module.name)
 
     def kinds(base):
         for kind in base.__subclasses__():
             yield from kinds(kind)
             if kind.__module__.startswith("cfgraph.") and kind is not FunctionRule:
-                yield kind.kind, f"{kind.__module__}:{kind.__qualname__}"
+                yield kind.kind, kind
 
-    assert sorted(kinds(Rule)) == sorted(RULES.items())
-    assert sorted(kinds(Network)) == sorted(NETWORKS.items())
+    for base, table in ((Rule, RULES), (Network, NETWORKS)):
+        assert sorted(kinds(base)) == [(k, pkgutil.resolve_name(table[k])) for k in sorted(table)]
 
 
 @pytest.mark.parametrize(
@@ -194,8 +193,8 @@ def test_missing_truncated_and_newer_files(path):
         path.write_bytes(whole[:length])
         with pytest.raises(InputError, match="truncated"):
             cg.load(path)
-    path.write_bytes(whole.replace(b'version\\": 1', b'version\\": 2'))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    path.write_bytes(whole.replace(b'version\\": 2', b'version\\": 3'))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         cg.load(path)
 
 

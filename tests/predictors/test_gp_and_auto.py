@@ -13,7 +13,7 @@ def test_one_kernel_gives_scikit_learns_posterior(monkeypatch, curve, smoothness
     monkeypatch.setattr(_gp, "_NOISES", np.array([0.01]))
     monkeypatch.setattr(_gp, "_NOISE_PRIOR", np.ones(1))
     samples = Samples.of(cg.fields.matched_cfg(2).rollout(3)._arrays, 0.5)
-    rule = _gp._fit(samples, "position", [_gp._Kernel(curve, 2.0, 1.0, 3.0)], seed=0)
+    rule = _gp._fit(samples, "position", [_gp.Kernel(curve, 2.0, 1.0, 3.0)], seed=0)
     new = Samples.of(cg.fields.matched_cfg(3).rollout(3)._arrays, 0.5).parents
 
     kernel = kernels.DotProduct(1.0) + 3.0 * kernels.Matern(2.0, nu=smoothness)
@@ -27,7 +27,7 @@ def test_one_kernel_gives_scikit_learns_posterior(monkeypatch, curve, smoothness
 
 def test_inducing_points_agree_with_the_exact_posterior_when_all_parents_are_used():
     samples = Samples.of(random_tree(0, n=90, gaps=True)._arrays, 0.6)
-    x, kernel = samples.parents.centres, _gp._Kernel("matern", 1.0, 1.0, 1.0)
+    x, kernel = samples.parents.centres, _gp.Kernel("matern", 1.0, 1.0, 1.0)
     exact = _gp._exact_dual(kernel, x, samples, 1.0 * (_gp._NOISES == 0.1))
     sparse = _gp._sparse_dual(kernel, 0.1, x, x, samples)
     np.testing.assert_allclose(

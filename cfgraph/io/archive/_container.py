@@ -17,14 +17,8 @@ from cfgraph.errors import InputError
 from cfgraph.io._formats import Format, dumps
 from cfgraph.io._values import Decoder, Encoder
 
-FORMAT = Format("cfgraph-archive", 1)
+FORMAT = Format("cfgraph-archive", 2)
 _HEADER, _CONTENT = "cfgraph", "content.json"
-_NOT_OURS = "it was not written by cg.save"
-_LOOKALIKES = {
-    (b"<", b"\xef\xbb\xbf<", b"\x1f\x8b"): "for GraphML, use cg.read_graphml",
-    (b"\x93NUMPY",): "for an array of points, use cg.read_points",
-    (b"PK", b"\x80"): "pickles, as from torch.save, can run code and are never loaded",
-}
 
 
 class Packer(Encoder):
@@ -59,16 +53,19 @@ class Unpacker(Decoder):
 
     def __init__(self, path: FilePath) -> None:
         with files.reading(path) as stream:
-            start, size = stream.read(256), stream.seek(0, 2)
+            size = stream.seek(0, 2)
         try:
             with safetensors.safe_open(files.as_path(path), "numpy") as file:
                 if _HEADER not in (file.metadata() or {}):
-                    raise InputError(f"it is a safetensors file, but {_NOT_OURS}")
+                    raise InputError("it is a safetensors file, but it was not written by cg.save")
                 header = FORMAT.read_header(file.metadata()[_HEADER])
                 memory.require(4 * size, "loading it", "free some memory")
                 self._arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         except safetensors.SafetensorError as error:
-            raise InputError(_diagnosis(start, error)) from error
+            raise InputError(
+                f"it is empty, truncated or not written by cg.save ({error}). GraphML opens with "
+                "cg.read_graphml and points with cg.read_points; pickles are never loaded"
+            ) from error
         if _checksum(self._arrays) != header["crc32"]:
             raise InputError("it is damaged: its content does not match its checksum")
         self.content: dict[str, Any] = json.loads(self._arrays[_CONTENT].tobytes())
@@ -85,12 +82,3 @@ def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
         total = zlib.crc32(dumps([name, array.dtype.name, array.shape]).encode(), total)
         total = zlib.crc32(array.astype(array.dtype.newbyteorder("<"), copy=False).data, total)
     return total
-
-
-def _diagnosis(start: bytes, error: Exception) -> str:
-    if not start:
-        return "it is empty"
-    if start[8:9] == b"{" or (len(start) < 9 and start.endswith(b"\0")):
-        return f"it is truncated or damaged ({error})"
-    hints = [hint for openings, hint in _LOOKALIKES.items() if start.startswith(openings)]
-    return "; ".join([_NOT_OURS, *hints])

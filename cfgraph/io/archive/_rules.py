@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import pkgutil
 from typing import Any
 
@@ -10,46 +9,51 @@ import numpy as np
 
 from cfgraph._base import checks, devices
 from cfgraph.errors import InputError
-from cfgraph.fields._rule import FunctionRule, Rule
 from cfgraph.io.archive._container import Packer, Unpacker
+from cfgraph.rules import Rule
 
 # Saved files hold these kinds, the names of a rule's fields, and a network's config and state dict.
 # Classes may move, but none of those may change without a new version of the format.
 RULES = {
-    "gp": "cfgraph.predictors._gp:GaussianProcessRule",
-    "ifs": "cfgraph.fields._ifs:MapsRule",
-    "linear": "cfgraph.predictors._linear:LinearRule",
-    "module": "cfgraph.fields._module_rule:ModuleRule",
-    "neural": "cfgraph.fields._generators:NeuralRule",
+    "gp": "cfgraph.rules:GaussianProcessRule",
+    "ifs": "cfgraph.rules:MapsRule",
+    "linear": "cfgraph.rules:LinearRule",
+    "module": "cfgraph.rules:ModuleRule",
+    "neural": "cfgraph.rules:NeuralRule",
 }
 NETWORKS = {
-    "family": "cfgraph.predictors._gnn:FamilyNetwork",
-    "perceptron": "cfgraph.predictors._networks:Perceptron",
-    "points": "cfgraph.quantisation._network:PointsNetwork",
-    "staircase": "cfgraph.predictors._memoriser:Staircase",
-    "standardised": "cfgraph.predictors._networks:Standardised",
+    "family": "cfgraph.predictors:FamilyNetwork",
+    "perceptron": "cfgraph.predictors:Perceptron",
+    "points": "cfgraph.quantisation:PointsNetwork",
+    "staircase": "cfgraph.predictors:Staircase",
+    "standardised": "cfgraph.predictors:Standardised",
 }
 
 
 class RulePacker:
-    """Describes a rule. ``users_module`` then names the class of any user's module in it."""
+    """Describes a rule. ``users_class`` then names any module or rule of the user's in it."""
 
     def __init__(self, packer: Packer) -> None:
         self._packer = packer
-        self.users_module: str | None = None
+        self.users_class: str | None = None
 
     def rule(self, name: str, rule: Rule) -> dict[str, Any]:
         """Store a rule's arrays under ``name``, and return its description."""
-        if isinstance(rule, FunctionRule) or not _is_listed(rule, RULES):
-            raise InputError(
-                "this field's rule is a Python function, and a file holds no code; "
-                "save a rollout(depth) instead, or write the rule as a torch module"
-            )
-        names = (field.name for field in dataclasses.fields(rule))
-        fields = {key: self._part(f"{name}.{key}", getattr(rule, key)) for key in names}
-        return {"rule": rule.kind, "fields": fields}
+        fields = {key: self._part(f"{name}.{key}", v) for key, v in rule.parameters().items()}
+        if _is_listed(rule, RULES):
+            return {"rule": rule.kind, "fields": fields}
+        self._note(rule)
+        return {"rule": None, "fields": fields}
 
-    def _part(self, name: str, value: Any) -> dict[str, Any]:
+    def _note(self, users: object) -> None:
+        if self.users_class is not None:
+            raise InputError(
+                f"this rule holds both a {type(users).__name__} and a {self.users_class} of your "
+                "own, and load() takes only one; let parameters() give the inner one as arrays"
+            )
+        self.users_class = type(users).__name__
+
+    def _part(self, name: str, value: object) -> dict[str, Any]:
         if isinstance(value, Rule):
             return self.rule(name, value)
         if checks.is_module(value):
@@ -63,24 +67,25 @@ class RulePacker:
     def _module(self, name: str, module: Any) -> dict[str, Any]:
         state = {key: self._part(f"{name}.{key}", v) for key, v in module.state_dict().items()}
         if not _is_listed(module, NETWORKS):
-            self.users_module = type(module).__name__
+            self._note(module)
             return {"network": None, "state": state}
         body = getattr(module, "body", None)
         users_body = body is not None and module.config.get("architecture", ...) is None
         if users_body:
-            self.users_module = type(body).__name__
+            self._note(body)
         config = self._packer.attribute(name, module.config)
         return {"network": module.kind, "config": config, "users_body": users_body, "state": state}
 
 
-def unpack_rule(unpacker: Unpacker, part: dict[str, Any], users_module: Any) -> Any:
-    """Invert :class:`RulePacker`. The saved weights go into a copy of ``users_module``."""
+def unpack_rule(unpacker: Unpacker, part: dict[str, Any], users: Any) -> Any:
+    """Invert :class:`RulePacker`. ``users`` is the user's rule or module, which is left alone."""
     if "rule" in part:
-        fields = {key: unpack_rule(unpacker, v, users_module) for key, v in part["fields"].items()}
-        return _class_of(part["rule"], RULES)(**fields)
+        fields = {key: unpack_rule(unpacker, v, users) for key, v in part["fields"].items()}
+        kind = users if part["rule"] is None else _class_of(part["rule"], RULES)
+        return kind.from_parameters(fields)
     if "network" in part:
         state = {key: unpack_rule(unpacker, v, None) for key, v in part["state"].items()}
-        return _module(unpacker, part, state, users_module).eval()
+        return _module(unpacker, part, state, users).eval()
     if "tensor" in part:
         import torch
 
@@ -105,7 +110,7 @@ def _module(unpacker: Unpacker, part: dict[str, Any], state: dict[str, Any], use
 
 
 def _filled(module: Any, state: dict[str, Any]) -> Any:
-    from cfgraph.fields._module_rule import ModuleRule
+    from cfgraph.rules import ModuleRule
 
     filled = ModuleRule.snapshot(module).module
     try:
@@ -117,8 +122,9 @@ def _filled(module: Any, state: dict[str, Any]) -> Any:
     return filled
 
 
-def _is_listed(part: Any, table: dict[str, str]) -> bool:
-    return f"{type(part).__module__}:{type(part).__qualname__}" in table.values()
+def _is_listed(part: object, table: dict[str, str]) -> bool:
+    kind = getattr(part, "kind", None)
+    return isinstance(kind, str) and kind in table and type(part) is _class_of(kind, table)
 
 
 def _class_of(kind: str, table: dict[str, str]) -> Any:

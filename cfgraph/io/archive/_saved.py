@@ -8,9 +8,9 @@ import networkx as nx
 import numpy as np
 
 from cfgraph._base import checks
-from cfgraph._base.types import FilePath
+from cfgraph._base.types import FilePath, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields import Field
+from cfgraph.fields import Field, Provenance, learned, provenance_of, rule_of
 from cfgraph.hierarchy import (
     Arrays,
     Extras,
@@ -25,18 +25,26 @@ from cfgraph.io._formats import decoding
 from cfgraph.io.archive._container import Packer, Unpacker
 from cfgraph.io.archive._rules import RulePacker, unpack_rule
 from cfgraph.metrics import is_quotient
+from cfgraph.rules import Rule, RuleLike
 
 _FIELD_SETTINGS = ("scale", "radius", "p", "residual_bound")
 _STORES = ("nodes", "edges", "graph")
-_PROBES = 8
+_PROBES, _PROBE_DEPTH = 8, 4
 
 
 def save(obj: Field | nx.DiGraph, path: FilePath) -> None:
     """Save a field or a hierarchy, as arrays and JSON in one safetensors file.
 
-    A hierarchy keeps your own attributes. A field keeps its rule, ``observed``, ``predictor`` and
-    ``reason``, and gives identical rollouts after :func:`load`. Of your own torch module only the
-    weights are saved. An existing file is replaced only once the new one is complete.
+    A hierarchy keeps your own attributes. A field keeps its rule and all that it knows of how it
+    was learned, and gives identical rollouts after :func:`load`. Of your own torch module or
+    :class:`Rule` only the weights or parameters are saved.
+
+    Parameters
+    ----------
+    obj : Field or Hierarchy
+        What to save.
+    path : str or path
+        The file. An existing one is replaced only once the new one is complete.
 
     Raises
     ------
@@ -62,16 +70,23 @@ def save(obj: Field | nx.DiGraph, path: FilePath) -> None:
         raise InputError(f"obj must be a Field or a Hierarchy; got {type(obj).__name__}{hint}")
 
 
-def load(path: FilePath, *, rule: Any = None) -> Any:
+def load(path: FilePath, *, rule: RuleLike | type[Rule] | None = None) -> Any:
     """Load the :class:`Field` or :class:`Hierarchy` that :func:`save` wrote.
 
     Loading never runs code from the file, and never imports a name that the file gives.
 
     Parameters
     ----------
-    rule : torch module, optional
-        For a field made from your own module: one built in the same way. A copy of it takes the
-        saved weights, and must then give the residuals that the saved one gave.
+    path : str or path
+        The file.
+    rule : Rule or torch module, optional
+        For a field made from your own code: your :class:`Rule` class, or a module built in the
+        same way. A copy takes the saved numbers, and must then behave as the saved one did.
+
+    Returns
+    -------
+    Field or Hierarchy
+        Whichever was saved.
 
     Raises
     ------
@@ -90,7 +105,7 @@ def load(path: FilePath, *, rule: Any = None) -> Any:
     with decoding(path):
         unpacker = Unpacker(path)
         content = unpacker.content
-        _check_rule(rule, content.get("users_module"))
+        _check_rule(rule, content)
         if content["type"] == "Hierarchy":
             return _unpack_tree(unpacker, content)
         if content["type"] == "Field":
@@ -132,54 +147,74 @@ def _unpack_tree(unpacker: Unpacker, content: dict[str, Any]) -> Hierarchy:
 
 
 def _pack_field(packer: Packer, field: Field) -> dict[str, Any]:
-    rules, observed = RulePacker(packer), field.observed
+    rules, (observed, roles, predictor, reason) = RulePacker(packer), provenance_of(field)
     return {
-        "rule": rules.rule("rule", field._rule),
-        "users_module": rules.users_module,
-        "probe": None if rules.users_module is None else _probe(packer, field),
+        "rule": rules.rule("rule", rule_of(field)),
+        "users_module": rules.users_class,
+        "probe": None if rules.users_class is None else _pack_probe(packer, field),
         "root": packer.array("root", field.root),
         "settings": {name: packer.encode(getattr(field, name)) for name in _FIELD_SETTINGS},
         "observed": None if observed is None else _pack_tree(packer, "observed.", observed),
-        "predictor": field.predictor,
-        "reason": field.reason,
+        "roles": None if roles is None else packer.array("roles", roles),
+        "predictor": predictor,
+        "reason": reason,
     }
 
 
-def _probe(packer: Packer, field: Field) -> dict[str, Any] | None:
-    """A few residuals. Weights alone would not tell a ReLU network from a tanh one."""
+def _probe(field: Field, centres: Floats) -> Floats:
+    """Some of the rule's work. Weights alone would not tell a ReLU network from a tanh one."""
+    if checks.is_module(field.rule):
+        return field.residuals(centres)
+    addresses = field.encode(centres, _PROBE_DEPTH, anchored=False)
+    return field.decode(addresses, anchored=False) - field.root
+
+
+def _pack_probe(packer: Packer, field: Field) -> dict[str, Any] | None:
     centres = field.rollout(1).centres[:_PROBES]
-    residuals = field.residuals(centres)
-    if not np.array_equal(residuals, field.residuals(centres)):
+    arrays = {"centres": centres, "residuals": _probe(field, centres)}
+    if not np.array_equal(arrays["residuals"], _probe(field, centres)):
         return None  # A random rule cannot be recognised.
-    arrays = {"centres": centres, "residuals": residuals}
     return {name: packer.array(f"probe.{name}", array) for name, array in arrays.items()}
 
 
-def _unpack_field(unpacker: Unpacker, content: dict[str, Any], users_module: Any) -> Field:
-    field = Field(
-        unpack_rule(unpacker, content["rule"], users_module),
+def _unpack_field(unpacker: Unpacker, content: dict[str, Any], users: object) -> Field:
+    observed, roles = content["observed"], content.get("roles")
+    field = learned(
+        Provenance(
+            None if observed is None else _unpack_tree(unpacker, observed),
+            None if roles is None else unpacker.array(roles),
+            content["predictor"],
+            content["reason"],
+        ),
+        unpack_rule(unpacker, content["rule"], users),
         unpacker.array(content["root"]),
         **{name: unpacker.decode(value) for name, value in content["settings"].items()},
     )
-    field.predictor, field.reason = content["predictor"], content["reason"]
-    if content["observed"] is not None:
-        field.observed = _unpack_tree(unpacker, content["observed"])
     if content["probe"] is not None:
         centres, saved = (unpacker.array(content["probe"][k]) for k in ("centres", "residuals"))
-        given = field.residuals(centres)
+        given = _probe(field, centres)
         if given.shape != saved.shape or np.abs(given - saved).max() > 1e-7 * np.abs(saved).max():
             raise InputError(
-                f"rule takes the weights of the saved {content['users_module']}, but gives other "
+                f"rule takes the numbers of the saved {content['users_module']}, but gives other "
                 "residuals with them; it must compute the same function"
             )
-    field.decode([(0,)], anchored=False)  # If the parts do not fit together, fail now.
+    field.encode([field.root], 2)  # If the parts do not fit together, fail now.
     return field
 
 
-def _check_rule(rule: Any, needed: str | None) -> None:
-    if needed is None and rule is not None:
-        raise InputError("it holds no module of yours, so there is no use for rule=; leave it out")
-    if needed is not None and not checks.is_module(rule):
+def _check_rule(rule: object, content: dict[str, Any]) -> None:
+    needed = content.get("users_module")
+    if needed is None:
+        if rule is not None:
+            raise InputError(
+                "it holds no code of yours, so there is no use for rule=; leave it out"
+            )
+    elif content["rule"]["rule"] is None:
+        if not issubclass(rule if isinstance(rule, type) else type(rule), Rule):
+            raise InputError(
+                f"it holds only the parameters of your own rule; call load(path, rule={needed})"
+            )
+    elif not checks.is_module(rule):
         raise InputError(
             f"it holds only the weights of your own torch module, a {needed}; "
             "build one in the same way and call load(path, rule=module)"

@@ -1,4 +1,4 @@
-"""What a predictor reads from a parent, as a row of numbers that does not depend on the units."""
+"""What a learned rule reads from a parent, as a row of numbers that has no units."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from array_api_compat import array_namespace, device
 
 from cfgraph._base.geometry import centroid
 from cfgraph._base.types import Array, Floats
-from cfgraph.fields._rule import Frontier, Needs
+from cfgraph.rules import _family
+from cfgraph.rules._nodes import Nodes, State
 
 #: The blocks of numbers in each choice of inputs.
 INPUTS = {
@@ -21,25 +22,25 @@ INPUTS = {
 _ROOT_FLAG = 30.0
 
 
-def needs(inputs: str) -> Needs:
-    """What a rule with these inputs must be given."""
-    return "family" if "edge" in INPUTS[inputs] else "centres"
+def root_state(inputs: str, k: int, dim: int) -> State:
+    """The root's state, for a rule with these inputs."""
+    return _family.at_root(k, dim) if "edge" in INPUTS[inputs] else {}
 
 
-def read(inputs: str, parents: Frontier) -> Array:
+def read_features(inputs: str, nodes: Nodes) -> Array:
     """The raw features ``(n, f)``."""
-    blocks = [_block(name, parents) for name in INPUTS[inputs]] or [parents.centres[:, :0]]
+    blocks = [_block(name, nodes) for name in INPUTS[inputs]] or [nodes.centres[:, :0]]
     return blocks[0] if len(blocks) == 1 else array_namespace(*blocks).concat(blocks, axis=1)
 
 
-def standardiser(inputs: str, parents: Frontier) -> tuple[Floats, Floats]:
+def standardiser(inputs: str, nodes: Nodes) -> tuple[Floats, Floats]:
     """A shift and a spread that centre each block and give its rows a mean square norm of 1.
 
     A block has one spread for all its columns, which keeps its geometry.
     """
     shifts, spreads = [np.empty(0)], [np.empty(0)]
     for name in INPUTS[inputs]:
-        block = _block(name, parents)
+        block = _block(name, nodes)
         shift = centroid(block)
         spread = np.sqrt(np.sum((block - shift) ** 2) / len(block)) or np.inf
         if name == "root":
@@ -49,12 +50,10 @@ def standardiser(inputs: str, parents: Frontier) -> tuple[Floats, Floats]:
     return np.concatenate(shifts), np.concatenate(spreads)
 
 
-def _block(name: str, parents: Frontier) -> Array:
-    x, slots, family = parents.centres, parents.slots, parents.family
+def _block(name: str, nodes: Nodes) -> Array:
     if name == "position":
-        return x
-    assert slots is not None
-    assert family is not None
+        return nodes.centres
+    x, slots, family = nodes.centres, nodes.state["slot"], nodes.state["family"]
     xp, (n, k, dim) = array_namespace(x), family.shape
     if name == "edge":
         return family[xp.arange(n, device=device(x)), slots]

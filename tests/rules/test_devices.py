@@ -6,43 +6,23 @@ import torch
 
 import cfgraph as cg
 from cfgraph._base import devices
-from cfgraph.fields._rule import Frontier
-from tests.trees import random_tree
+from cfgraph.fields import rule_of
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def fitted(predictor, **options):
-    return lambda: cg.fit(random_tree(0, n=20, gaps=True), predictor, **options)
-
-
-FIELDS = {
-    "matched": lambda: cg.fields.matched_cfg(0),
-    "matched 3-D": lambda: cg.fields.matched_cfg(0, dim=3),
-    "admissible": cg.fields.admissible_cfg,
-    "ifs": lambda: cg.fields.ifs("koch", nonlinear=True),
-    "average": fitted("average"),
-    "affine": fitted("affine"),
-    "gp": fitted("gp", inputs="family"),
-    "mlp": fitted("mlp", epochs=3),
-    "gnn": fitted("gnn", epochs=3),
-    "memoriser": fitted("memoriser"),
-}
-
-
-@pytest.fixture(params=FIELDS)
-def field(request):
-    return FIELDS[request.param]()
-
-
 def results(field, device=None):
     points = np.random.default_rng(0).normal(size=(40, field.dim))
-    return field.rollout(6, device=device).centres, field.encode(points, 5, device=device)
+    addresses = field.encode(points, 5, device=device)
+    errors = cg.quantisation_error(field, points, 3, beam=2, device=device)
+    centres = field.rollout(6, device=device).centres, field.decode(addresses, device=device)
+    return addresses, *centres, errors
 
 
 def assert_same_results(got, expected):
-    np.testing.assert_allclose(got[0], expected[0], atol=1e-8)
-    np.testing.assert_array_equal(got[1], expected[1])
+    np.testing.assert_array_equal(got[0], expected[0])
+    for mine, theirs in zip(got[1:], expected[1:], strict=True):
+        np.testing.assert_allclose(mine, theirs, atol=1e-8)
 
 
 def test_tensors_give_numpys_results_and_stay_on_their_device(field, monkeypatch):
@@ -53,23 +33,40 @@ def test_tensors_give_numpys_results_and_stay_on_their_device(field, monkeypatch
     assert_same_results(got, expected)
 
 
-def test_a_rollout_is_copied_back_once(monkeypatch):
-    copies, fetch = [], devices.fetch
+@pytest.fixture
+def copies(monkeypatch):
+    """The shape of each array that is copied to the host."""
+    shapes, fetch = [], devices.fetch
     monkeypatch.setattr(devices, "resolve", lambda _: torch.device("cpu"))
+    monkeypatch.setattr(devices, "fetch", lambda array: shapes.append(array.shape) or fetch(array))
+    return shapes
+
+
+def test_a_rollout_is_copied_back_once(copies, monkeypatch):
     monkeypatch.setattr(devices, "chunk_bytes", lambda _: 1)
-    monkeypatch.setattr(devices, "fetch", lambda array: copies.append(len(array)) or fetch(array))
     cg.fields.ifs("koch").rollout(6)
-    assert copies == [5461]
+    assert copies == [(5461, 2)]
+
+
+def test_a_chunk_of_points_is_copied_back_once(copies):
+    field, points = cg.fields.ifs("koch"), np.random.default_rng(0).random((40, 2))
+    field.decode(field.encode(points, 9, beam=2))
+    cg.quantisation_error(field, points, 9)
+    assert copies == [(40, 9), (40, 2), (10,)]
 
 
 def test_a_rule_moves_whole(field):
-    def empty(*shape, dtype=torch.float64):
-        return torch.zeros(shape, dtype=dtype, device="meta")
+    def empty(value):
+        value = torch.tensor(np.asarray(value))
+        return value.expand(5, *value.shape).to("meta")
 
-    family = empty(5, field.k, field.dim)
-    parents = Frontier(empty(5, field.dim), 2, empty(5, dtype=torch.int64), family)
-    residuals = field._rule.to(torch.device("meta")).residuals(parents)
-    assert (residuals.device.type, residuals.shape) == ("meta", family.shape)
+    rule = rule_of(field)
+    state = {name: empty(value) for name, value in rule.start(field.root).items()}
+    nodes, moved = cg.Nodes(empty(field.root), 2, state, 0.5), rule.to(torch.device("meta"))
+    residuals = moved.residuals(nodes)
+    assert (residuals.device.type, residuals.shape) == ("meta", (5, field.k, field.dim))
+    others = [moved.present(nodes), *(moved.inherit(nodes, residuals).values() if state else ())]
+    assert all(other is None or other.device.type == "meta" for other in others)
 
 
 def test_asking_for_what_is_not_there(monkeypatch):

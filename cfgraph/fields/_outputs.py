@@ -1,0 +1,81 @@
+"""Calling a rule's methods, and refusing what they must not return."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+from array_api_compat import array_namespace
+
+from cfgraph._base import checks, devices
+from cfgraph._base.types import Array, Floats
+from cfgraph.errors import InputError
+from cfgraph.rules import Nodes, Rule, State, prunes
+
+
+def root(rule: Rule, centre: Floats, scale: float) -> Nodes:
+    """The root, with its state."""
+    state = {}
+    for name, value in _named("start", rule.start(centre)).items():
+        state[name] = checks.array(f"the state {name!r}", value)[None]
+        if state[name].dtype.kind not in "biufc":
+            raise InputError(f"rule.start must give numbers; its {name!r} is {value!r}")
+    return Nodes(centre[None].copy(), 0, state, scale)
+
+
+def children(rule: Rule, nodes: Nodes, k: int | None = None) -> tuple[Array, Array | None]:
+    """The residuals, zero in an empty slot, and which slots are filled if the rule says so."""
+    residuals, xp = rule.residuals(nodes), array_namespace(nodes.centres)
+    if isinstance(nodes.centres, np.ndarray):
+        try:
+            residuals = checks.array("rule", residuals)
+            residuals = residuals.astype(np.float64, casting="same_kind", copy=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"rule must return an array (n, K, d) of numbers: {error}") from error
+    (n, dim), shape = nodes.centres.shape, tuple(residuals.shape)
+    if len(shape) != 3 or shape != (n, k or shape[1], dim):
+        raise InputError(
+            f"rule must return residuals of shape (n, K, d) = ({n}, {k or 'K'}, {dim}); "
+            f"it returned shape {shape}"
+        )
+    present = None
+    if prunes(rule):
+        present = rule.present(nodes)
+        got = tuple(getattr(present, "shape", ())), getattr(present, "dtype", type(present))
+        if present is None or got != (shape[:2], xp.bool):
+            raise InputError(
+                f"rule.present must return booleans of shape (n, K) = {shape[:2]}; "
+                f"it returned {got[1]} of shape {got[0]}"
+            )
+        residuals = xp.where(present[..., None], residuals, 0.0)
+    finite = xp.isfinite(residuals)
+    if not finite.all():
+        row = int(devices.fetch(finite).all(axis=(1, 2)).argmin())
+        where = np.array2string(devices.fetch(nodes.centres[row]), precision=4, threshold=6)
+        with suppress(InputError):  # Field.residuals need not be told the level.
+            where += f" on level {nodes.level}"
+        raise InputError(f"rule returned non-finite residuals (NaN or infinity) at {where}")
+    return residuals, present
+
+
+def inherited(rule: Rule, nodes: Nodes, residuals: Array) -> State:
+    """The children's state, as tables ``(n, K, ...)`` that may be views of smaller arrays."""
+    given, xp = _named("inherit", rule.inherit(nodes, residuals)), array_namespace(residuals)
+    if unknown := given.keys() - nodes.state.keys():
+        raise InputError(f"rule.inherit gave {unknown.pop()!r}, which rule.start does not")
+    tables = {}
+    for name, own in nodes.state.items():
+        table, shape = given.get(name, own[:, None]), (*residuals.shape[:2], *own.shape[1:])
+        got = tuple(getattr(table, "shape", ()))
+        if len(got) != len(shape) or any(a not in (1, b) for a, b in zip(got, shape, strict=True)):
+            raise InputError(
+                f"rule.inherit must give {name!r} as an array of shape (n, K, ...) = {shape}; "
+                f"it gave shape {got}"
+            )
+        tables[name] = xp.broadcast_to(table, shape)
+    return tables
+
+
+def _named(method: str, state: object) -> State:
+    if not isinstance(state, Mapping):
+        raise InputError(f"rule.{method} must return a dict of arrays; got {type(state).__name__}")
+    return state

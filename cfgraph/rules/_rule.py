@@ -1,0 +1,267 @@
+"""The ``Rule`` protocol."""
+
+from __future__ import annotations
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cfgraph._base import checks, devices
+from cfgraph._base.types import Array, Floats
+from cfgraph.errors import InputError
+from cfgraph.rules._nodes import Nodes, State
+
+if TYPE_CHECKING:
+    import torch
+
+
+class Rule(ABC):
+    """How a node makes its children: the base class of every rule, built in or your own.
+
+    Only :meth:`residuals` is required. A rule that remembers something along each path also has
+    :meth:`start` and :meth:`inherit`, and one that leaves children out has :meth:`present`.
+
+    What happens under a node must depend only on its level, its centre and its state. A field may
+    then refine nodes in any batches and any order, which is how one rule serves rollouts,
+    ``encode`` and ``decode`` alike. So a random rule keeps a key in its state, not a generator.
+
+    Examples
+    --------
+    Each branch forks to the left and right of its own heading.
+
+    >>> import cfgraph as cg, numpy as np
+    >>> class Fork(cg.Rule):
+    ...     def start(self, root):
+    ...         return {"heading": np.pi / 2}
+    ...     def residuals(self, nodes):
+    ...         angles = nodes.state["heading"][:, None] + [0.5, -0.5]
+    ...         return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    ...     def inherit(self, nodes, residuals):
+    ...         return {"heading": np.arctan2(residuals[..., 1], residuals[..., 0])}
+    >>> cg.Field(Fork(), root=[0, 0], scale=0.7).rollout(5)
+    <Hierarchy: 63 nodes, depth 5, k=2, dim=2, scale=0.7>
+    """
+
+    #: Its name in a field's repr and in saved files. By default it is the name of the class.
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls, **keywords: object) -> None:
+        super().__init_subclass__(**keywords)
+        cls.kind = vars(cls).get("kind", cls.__name__)
+
+    @abstractmethod
+    def residuals(self, nodes: Nodes) -> Array:
+        """Give the steps from some nodes to their children, before the level's scaling.
+
+        Parameters
+        ----------
+        nodes : Nodes
+            The parents.
+
+        Returns
+        -------
+        (n, K, d) array
+            A row for each parent and a column for each slot. ``K`` is the same on every call.
+
+        Examples
+        --------
+        >>> import cfgraph as cg, numpy as np
+        >>> cg.fields.ifs("koch").rule.residuals(cg.Nodes(np.zeros((5, 2)))).shape
+        (5, 4, 2)
+        """
+
+    def start(self, root: Floats) -> Mapping[str, ArrayLike]:
+        """Give the root's state. By default a rule has none.
+
+        Parameters
+        ----------
+        root : (d,) array
+            The root's centre.
+
+        Returns
+        -------
+        dict
+            Numbers or arrays of any shape, by name. ``nodes.state`` then holds one of each for
+            every node.
+
+        Examples
+        --------
+        >>> import cfgraph as cg, numpy as np
+        >>> cg.fields.ifs("koch").rule.start(np.zeros(2))
+        {}
+        """
+        return {}
+
+    def inherit(self, nodes: Nodes, residuals: Array) -> State:
+        """Give the state of some nodes' children.
+
+        Parameters
+        ----------
+        nodes : Nodes
+            The parents.
+        residuals : (n, K, d) array
+            The residuals that the children really have, and zero for an empty slot. Under an
+            observed node these are the observed ones, so that growth goes on from the data.
+
+        Returns
+        -------
+        dict
+            Arrays ``(n, K, ...)`` by name, where either of the first two axes may have length 1.
+            A name that is left out keeps its parent's value.
+
+        Examples
+        --------
+        >>> def inherit(self, nodes, residuals):
+        ...     return {"age": nodes.state["age"][:, None] + 1, "edge": residuals}
+        """
+        return {}
+
+    def present(self, nodes: Nodes) -> Array | None:
+        """Say which children exist. By default they all do.
+
+        A rule that has this method decides where branches end, so a field leaves alone the
+        observed leaves above its deepest observed level.
+
+        Parameters
+        ----------
+        nodes : Nodes
+            The parents.
+
+        Returns
+        -------
+        (n, K) booleans
+            False for an empty slot. A node with no children is a leaf.
+
+        Examples
+        --------
+        >>> def present(self, nodes):  # Nothing grows below the ground.
+        ...     return (nodes.centres[:, 1:] >= 0).repeat(2, axis=1)
+        """
+        return None
+
+    def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
+        """Bound how far the descendants of some nodes can lead. By default no bound is known.
+
+        Parameters
+        ----------
+        nodes : Nodes
+            The nodes, always as NumPy arrays.
+        below : int
+            Count only the paths that start this many levels under each node.
+
+        Returns
+        -------
+        (n,) array or None
+            For each node, a number that the Euclidean length of no such downward path exceeds,
+            however long it goes on. Results that rest on it are called certified, so prove it.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> def reach(self, nodes, below=0):  # No residual is longer than 1.
+        ...     s = nodes.scale
+        ...     return np.full(len(nodes), s ** (nodes.level + below + 1) / (1 - s))
+        """
+        return None
+
+    def parameters(self) -> dict[str, Any]:
+        """Give what must be saved, or moved to a device, to have this rule again.
+
+        Returns
+        -------
+        dict
+            Arrays, plain values and other rules, by name. By default they are its attributes.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("koch").rule.parameters()["shifts"].shape
+        (4, 2)
+        """
+        if dataclasses.is_dataclass(self):
+            return {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.init}
+        return dict(vars(self))
+
+    @classmethod
+    def from_parameters(cls, parameters: dict[str, Any]) -> Self:
+        """Make the rule that has these :meth:`parameters`.
+
+        Parameters
+        ----------
+        parameters : dict
+            By default they are a dataclass's arguments, or else the new rule's attributes.
+
+        Returns
+        -------
+        Rule
+            A new rule of this class.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> rule = cg.fields.ifs("koch").rule
+        >>> rule.from_parameters(rule.parameters())
+        <ifs rule>
+        """
+        if dataclasses.is_dataclass(cls):
+            return cls(**parameters)
+        rule = object.__new__(cls)
+        vars(rule).update(parameters)
+        return rule
+
+    def to(self, device: torch.device) -> Self:
+        """Make a copy that works on tensors. By default the arrays in :meth:`parameters` move.
+
+        Parameters
+        ----------
+        device : torch.device
+            Where the nodes will be.
+
+        Returns
+        -------
+        Rule
+            The copy.
+
+        Examples
+        --------
+        >>> import cfgraph as cg, torch
+        >>> cg.fields.ifs("koch").rule.to(torch.device("cpu")).shifts.dtype
+        torch.float64
+        """
+        moved = self.parameters()
+        for name, value in moved.items():
+            if isinstance(value, np.ndarray):
+                moved[name] = devices.put(value, device)
+            elif isinstance(value, Rule) or checks.is_tensor(value):
+                moved[name] = value.to(device)
+        return self.from_parameters(moved)
+
+    @property
+    def row_bytes(self) -> int:
+        """Its working memory for one parent, roughly. This decides the size of a batch."""
+        return 256
+
+    def __call__(self, centres: Array) -> Array:
+        require_stateless(self, centres.shape[1])
+        return self.residuals(Nodes(centres))
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} rule>"
+
+
+def prunes(rule: Rule) -> bool:
+    """Whether a rule can leave children out."""
+    return type(rule).present is not Rule.present
+
+
+def require_stateless(rule: Rule, dim: int) -> None:
+    """Refuse to evaluate, at bare centres, a rule that must know how each node was reached."""
+    if state := rule.start(np.zeros(dim)):
+        raise InputError(
+            f"this rule keeps a state for each node ({', '.join(state)}), which comes from its "
+            "parent and siblings, so centres alone do not determine it; use rollout() or decode()"
+        )

@@ -1,0 +1,89 @@
+"""What is particular to the rules that users write."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import cfgraph as cg
+from cfgraph.errors import InputError, TooLargeError
+from tests.rules.examples import Fork, Thinned, example
+
+
+def variant(base, **methods):
+    return cg.Field(type("Variant", (base,), methods)(), [0, 0], 0.5)
+
+
+def test_a_pruned_tree_has_gaps_and_early_leaves():
+    field = example("user's pruning")
+    h = field.rollout(6)
+    counts = np.bincount(h.parents[1:], minlength=len(h))[h.node_levels < 6]
+    assert set(counts) == {0, 2, 3}
+    leaf = int(np.argmin(counts))
+    address = field.encode([h.centres[leaf]], 6, beam=100)
+    np.testing.assert_array_equal(address[0], h.addresses[leaf])
+    with pytest.raises(InputError, match="takes a slot that is empty"):
+        field.decode([(*h.nodes[leaf]["address"], 0)])
+    with pytest.raises(InputError, match="start at -1"):
+        field.encode([[0, 0]], 2, out=np.zeros((1, 2), np.uint8))
+
+
+def test_a_field_that_dies_out():
+    field = variant(Thinned, present=lambda _, nodes: np.full((len(nodes), 3), nodes.level < 1))
+    assert (len(field.rollout(10**9)), field.rollout(5).depth) == (4, 1)
+    assert field.encode([[1, 0]], 3).tolist() == [[0, -1, -1]]
+
+
+def test_a_thin_tree_may_be_deep_and_a_thick_one_is_refused_at_once():
+    thin = variant(Thinned, present=lambda _, nodes: np.tile([False, True, False], (len(nodes), 1)))
+    assert len(thin.rollout(200)) == 201
+    with pytest.raises(TooLargeError, match="about 1e"):
+        example("user's pruning").rollout(70)
+
+
+@pytest.mark.parametrize(
+    ("base", "methods", "cause"),
+    [
+        (Fork, {"start": lambda *_: 1.0}, "start must return a dict"),
+        (Fork, {"start": lambda *_: {"heading": "up"}}, "start must give numbers"),
+        (Fork, {"inherit": lambda *_: None}, "inherit must return a dict"),
+        (Fork, {"inherit": lambda _, n, r: {"age": r}}, "'age', which rule.start does not"),
+        (Fork, {"inherit": lambda _, n, r: {"heading": r}}, r"\(1, 2\); it gave shape \(1, 2, 2\)"),
+        (Fork, {"inherit": lambda _, n, r: n.state}, "'heading' as an array of shape"),
+        (Thinned, {"present": lambda _, n: np.ones((len(n), 3))}, "booleans.*float64"),
+        (Thinned, {"present": lambda _, n: np.ones(3, bool)}, r"of shape \(3,\)"),
+        (Thinned, {"present": lambda *_: None}, "NoneType"),
+    ],
+)
+def test_mistakes_are_named(base, methods, cause):
+    with pytest.raises(InputError, match=cause):
+        variant(base, **methods).rollout(3)
+
+
+def test_a_class_is_not_an_instance_and_a_state_is_not_a_centre():
+    with pytest.raises(InputError, match=r"Fork\(\)"):
+        cg.Field(Fork, [0, 0], 0.5)
+    with pytest.raises(InputError, match="heading, stretch"):
+        example("user's state").residuals([[0, 0]])
+
+
+@dataclasses.dataclass
+class Shifted(cg.Rule):
+    inner: cg.Rule
+    shift: float
+
+    def residuals(self, nodes):
+        return self.inner.residuals(nodes) + self.shift
+
+
+def test_loading_takes_the_saved_parameters_and_checks_the_class(tmp_path):
+    path = tmp_path / "field"
+    for rule in (Shifted(cg.fields.ifs("koch").rule, 0.25), Fork(0.2)):
+        field = cg.Field(rule, [0, 0], 0.5)
+        cg.save(field, path)
+        loaded = cg.load(path, rule=type(rule))
+        np.testing.assert_array_equal(loaded.rollout(3).centres, field.rollout(3).centres)
+    forgetful = type("Forgetful", (Fork,), {"inherit": lambda *_: {}})
+    for wrong, cause in [(None, "rule=Fork"), (len, "rule=Fork"), (forgetful, "other residuals")]:
+        with pytest.raises(InputError, match=cause):
+            cg.load(path, rule=wrong)
