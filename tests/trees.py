@@ -35,3 +35,16 @@ def branching(depth, angles=(0.5, -0.7), shrink=0.65):
         edges = np.outer(edges, turns).ravel()
         points.append(np.repeat(points[-1], len(turns)) + edges)
     return cg.Hierarchy.from_levels([np.column_stack([z.real, z.imag]) for z in points])
+
+
+def random_maps(seed, k=3, dim=2):
+    """Affine contractions ``(A, b)`` that turn, flip and stretch unevenly."""
+    rng = np.random.default_rng(seed)
+    matrices = rng.normal(size=(k, dim, dim))
+    matrices *= (rng.uniform(0.3, 0.6, k) / np.linalg.norm(matrices, 2, axis=(1, 2)))[:, None, None]
+    return list(zip(matrices, rng.uniform(-1, 1, (k, dim)), strict=True))
+
+
+def shuffled(h, seed=0):
+    """The same tree with every family in a random order."""
+    return cg.reorder_slots(h, np.random.default_rng(seed).random(len(h)))

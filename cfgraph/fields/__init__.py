@@ -5,8 +5,9 @@ from cfgraph.fields._descent import as_table, read_rows, squared_errors
 from cfgraph.fields._field import Field, learned, provenance_of, refiner_of, roll_out, rule_of
 from cfgraph.fields._generators import admissible_cfg, cfg, matched_cfg
 from cfgraph.fields._ifs import BENCHMARKS, ifs, ifs_from_maps
+from cfgraph.fields._nested import nested_ifs
 from cfgraph.fields._packing import reference_packing
-from cfgraph.fields._settings import Provenance
+from cfgraph.fields._provenance import Provenance, Verdict
 
 # These are public. The other names above serve the rest of the package.
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "ifs",
     "ifs_from_maps",
     "matched_cfg",
+    "nested_ifs",
     "reference_packing",
 ]

@@ -16,10 +16,11 @@ from cfgraph._base import checks, devices, memory
 from cfgraph._base.display import html_summary
 from cfgraph._base.types import DeviceLike, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields import _dask, _descent, _outputs, _rollout
+from cfgraph.fields import _dask, _descent, _outputs, _rollout, _sampling
 from cfgraph.fields._anchor import Anchor
+from cfgraph.fields._provenance import Provenance, Verdict
 from cfgraph.fields._refine import Refiner
-from cfgraph.fields._settings import Checked, Provenance, optional, text
+from cfgraph.fields._settings import Checked, optional, text
 from cfgraph.hierarchy import Arrays, Hierarchy, as_hierarchy, assemble, enclosing_radius, extras_of
 from cfgraph.rules import (
     GaussianProcessRule,
@@ -119,6 +120,7 @@ class Field:
             raise InputError(f"rule must give each node K >= 2 children; it gave {self._k}")
         self._anchor = self._anchored_to(provenance.observed, provenance.roles)
         self.predictor, self.reason = provenance.predictor, provenance.reason
+        self._verdict = provenance.verdict
 
     def _root_node(self) -> Nodes:
         return _outputs.root(self._rule, self._root, self.scale)
@@ -168,6 +170,14 @@ class Field:
     def observed(self, value: nx.DiGraph | None) -> None:
         if value is not self.observed:
             self._anchor = self._anchored_to(value)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Whether a rule was found, as ``found``, ``evidence`` and ``reason``.
+
+        It is set by :func:`fit` with "auto" and by :func:`fit_points`, and is otherwise ``None``.
+        """
+        return self._verdict
 
     def residuals(self, centres: ArrayLike, level: int | None = None) -> Floats:
         """Evaluate the rule at any centres.
@@ -387,13 +397,46 @@ class Field:
         """
         return _descent.decode(refiner_of(self, anchored, device), addresses)
 
+    def sample(self, n: int, *, seed: int = 0, anchored: bool = True) -> Floats:
+        """Draw points of the field's limit, each by a random descent from the root.
+
+        A child is chosen by the weights of a nested field, by its ``size`` in an observed tree, and
+        otherwise with equal odds. A path goes on until it reaches a leaf, or until its steps are
+        negligible. At scale 1 they need not become so, and it stops after 256 levels.
+
+        Parameters
+        ----------
+        n : int
+            How many points to draw.
+        seed : int
+            Fixes the draws.
+        anchored : bool
+            As in :meth:`rollout`.
+
+        Returns
+        -------
+        (n, d) array
+            The points.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("fern", nested=True).sample(1000).shape
+        (1000, 2)
+        """
+        rng = np.random.default_rng(checks.integer("seed", seed))
+        return _sampling.sample(refiner_of(self, anchored), checks.integer("n", n), rng)
+
     def __repr__(self) -> str:
         seen = "" if self.observed is None else f" fitted to depth {self.observed.depth}"
-        name = self.predictor or self._rule.kind
-        return f"<Field: {name}{seen}, k={self.k}, dim={self.dim}, scale={self.scale:.3g}>"
+        verdict = "" if self.verdict is None else f", {self.verdict.summary}"
+        return (
+            f"<Field: {self.predictor or self._rule.kind}{seen}, k={self.k}, dim={self.dim}, "
+            f"scale={self.scale:.3g}{verdict}>"
+        )
 
     def _repr_html_(self) -> str:
-        names = ("k", "dim", "scale", "radius", "p", "observed", "reason")
+        names = ("verdict", "k", "dim", "scale", "radius", "p", "observed", "reason")
         title = f"Field: {self.predictor or self._rule.kind}"
         return html_summary(title, {name: getattr(self, name) for name in names})
 
@@ -408,7 +451,7 @@ def learned(provenance: Provenance, rule: RuleLike, root: Floats, **settings: An
 def provenance_of(field: Field) -> Provenance:
     """What :func:`learned` needs to make this field again."""
     roles = None if field._anchor is None else field._anchor.roles
-    return Provenance(field.observed, roles, field.predictor, field.reason)
+    return Provenance(field.observed, roles, field.predictor, field.reason, field.verdict)
 
 
 def rule_of(field: Field) -> Rule:

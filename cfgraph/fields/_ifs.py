@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.geometry import norms
+from cfgraph._base.geometry import euclidean_to_p, norms
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.fields._field import Field
+from cfgraph.fields._nested import affine_pair, nested_ifs, require_maps
 from cfgraph.rules import MapsRule
 
 _HEIGHT = np.sqrt(3) / 2
@@ -26,41 +27,74 @@ _CLASSICS: dict[str, tuple[Any, ...]] = {
     "koch": (1 / 3, [0, 60, -60, 0], _CURVE, (0.5, 0), 0.7),
 }
 BENCHMARKS = (*_CLASSICS, "random")
+# Heighway's dragon, Lévy's C curve and Barnsley's fern: the matrices, row by row, and the shifts.
+_OTHERS: dict[str, list[tuple[float, ...]]] = {
+    "dragon": [(0.5, -0.5, 0.5, 0.5, 0, 0), (-0.5, -0.5, 0.5, -0.5, 1, 0)],
+    "levy": [(0.5, -0.5, 0.5, 0.5, 0, 0), (0.5, 0.5, -0.5, 0.5, 0.5, 0.5)],
+    "fern": [
+        (0, 0, 0, 0.16, 0, 0),
+        (0.85, 0.04, -0.04, 0.85, 0, 1.6),
+        (0.2, -0.26, 0.23, 0.22, 0, 1.6),
+        (-0.15, 0.28, 0.26, 0.24, 0, 0.44),
+    ],
+}
+_WEIGHTS = {"fern": (0.01, 0.85, 0.07, 0.07)}
 
 
-def ifs(name: str, *, nonlinear: bool = False, trial: int = 0) -> Field:
-    """One of the paper's eight planar fractal benchmarks (section F.3.3).
+def ifs(name: str, *, nonlinear: bool = False, trial: int = 0, nested: bool = False) -> Field:
+    """Take a planar fractal, the attractor of an iterated function system.
+
+    The first four, with and without a warp, are the paper's benchmarks (section F.3.3).
 
     Parameters
     ----------
-    name : "sierpinski", "cantor", "koch" or "random"
+    name : {"sierpinski", "cantor", "koch", "random", "dragon", "levy", "fern"}
         Which fractal.
     nonlinear : bool
-        Add a smooth sinusoidal warp to each map.
+        Add a smooth sinusoidal warp to each map of a benchmark.
     trial : int
-        Which "random" system to draw. The paper uses 0 to 4; the other three do not vary.
+        Which "random" system to draw. The paper uses 0 to 4.
+    nested : bool
+        Take the form of :func:`nested_ifs`, in which each subtree stays near its parent and the
+        field has a limit. In the paper's form, child ``k`` of a node ``x`` is ``f_k(x)``, edges
+        never shrink, and the scale is 1.
 
     Returns
     -------
     Field
-        Child ``k`` of a node ``x`` is ``f_k(x)``, and the scale is 1.
+        The fractal.
 
     Examples
     --------
     >>> import cfgraph as cg
     >>> cg.fields.ifs("koch").rollout(4)
     <Hierarchy: 341 nodes, depth 4, k=4, dim=2, scale=1>
+    >>> cg.fields.ifs("dragon", nested=True)
+    <Field: nested, k=2, dim=2, scale=0.707>
     """
-    checks.choice("name", name, BENCHMARKS)
+    checks.choice("name", name, (*BENCHMARKS, *_OTHERS))
     rng = np.random.default_rng(5000 + checks.integer("trial", trial))
+    if nonlinear and (nested or name in _OTHERS):
+        raise InputError(
+            f"nonlinear=True is for {', '.join(BENCHMARKS)} in the paper's form; "
+            + ("nested maps are affine" if nested else f"{name!r} has no warp")
+        )
+    root = (0.0, 0.0)
     if name == "random":
-        return _field(_random_warped(rng) if nonlinear else _random_affine(rng), np.zeros(2))
-    contraction, degrees, shifts, root, phase_step = _CLASSICS[name]
-    rule = MapsRule.affine(_similarities(contraction, np.radians(degrees)), np.array(shifts))
-    if nonlinear:
-        k = np.arange(len(shifts))
-        waves = [[3.0, 2.1], [-1.8, 3.0]] + k[:, None, None] * np.array([[0.3, -0.2], [0.2, 0.25]])
-        rule = rule.warped(np.full(len(k), 0.08), waves, phase_step * k)
+        rule = _random_warped(rng) if nonlinear else _random_affine(rng)
+    elif name in _OTHERS:
+        table = np.array(_OTHERS[name])
+        rule = MapsRule.affine(table[:, :4].reshape(-1, 2, 2), table[:, 4:])
+    else:
+        contraction, degrees, shifts, root, phase_step = _CLASSICS[name]
+        rule = MapsRule.affine(_similarities(contraction, np.radians(degrees)), np.array(shifts))
+        if nonlinear:
+            k = np.arange(len(shifts))
+            waves = [[3.0, 2.1], [-1.8, 3.0]] + np.multiply.outer(k, [[0.3, -0.2], [0.2, 0.25]])
+            rule = rule.warped(np.full(len(k), 0.08), waves, phase_step * k)
+    if nested:
+        maps = list(zip(rule.matrices, rule.shifts, strict=True))
+        return nested_ifs(maps, weights=_WEIGHTS.get(name))
     return _field(rule, np.array(root, dtype=float))
 
 
@@ -99,9 +133,11 @@ def ifs_from_maps(
     array([0., 6., 2., 8.])
     """
     start = checks.point("root", root)
-    if not isinstance(maps, Sequence) or len(maps) < 2:
-        raise InputError(f"maps must be a list of K >= 2 maps, one for each child; got {maps!r}")
-    steps = [f if callable(f) else _affine_pair(i, f, len(start)) for i, f in enumerate(maps)]
+    require_maps(maps)
+    steps = [
+        f if callable(f) else affine_pair(i, f, len(start), "a function, or a pair")
+        for i, f in enumerate(maps)
+    ]
     if not any(map(callable, steps)):
         matrices, shifts = map(np.array, zip(*steps, strict=True))
         return _field(MapsRule.affine(matrices, shifts), start, radius, p)
@@ -125,7 +161,7 @@ def _field(rule: MapsRule, root: Floats, radius: float | None = None, p: float =
         drift = norms(rule.matrices @ root + rule.shifts - root)
         if rule.amplitudes is not None:
             drift += np.sqrt(len(root)) * rule.amplitudes
-        to_p_norm = len(root) ** max(1 / checks.norm_order(p) - 1 / 2, 0)
+        to_p_norm = euclidean_to_p(len(root), checks.norm_order(p))
         radius = float((drift / (1 - contraction)).max() * to_p_norm) or None
     return Field(rule, root, 1.0, radius=radius, p=p)
 
@@ -159,13 +195,3 @@ def _random_warped(rng: np.random.Generator) -> MapsRule:
     contractions, angles, shifts, waves, phases, amplitudes = columns
     rule = MapsRule.affine(_similarities(contractions, angles), shifts)
     return rule.warped(amplitudes, waves, phases)
-
-
-def _affine_pair(i: int, pair: object, dim: int) -> tuple[Floats, Floats]:
-    if isinstance(pair, Sequence) and len(pair) == 2:
-        matrix, shift = (checks.floats(f"maps[{i}]", part) for part in pair)
-        if matrix.shape == (dim, dim) and shift.shape == (dim,):
-            return matrix, shift
-    raise InputError(
-        f"maps[{i}] must be a function, or a pair (A, b) of shapes ({dim}, {dim}) and ({dim},)"
-    )

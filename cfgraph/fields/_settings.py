@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, Self, TypeVar, overload
+from typing import Any, Generic, Self, TypeVar, overload
 
-from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy
 
 T = TypeVar("T")
-
-
-class Provenance(NamedTuple):
-    """Where a field came from. :class:`~cfgraph.Field` documents the parts that are public."""
-
-    observed: Hierarchy | None = None
-    #: The rule's slot that each observed node stands for, if that is not always its own.
-    roles: Ints | None = None
-    predictor: str | None = None
-    reason: str | None = None
 
 
 class Checked(Generic[T]):

@@ -9,6 +9,7 @@ from ._module import ModuleRule as ModuleRule
 from ._module import Network as Network
 from ._module import as_tensors as as_tensors
 from ._module import placed as placed
+from ._nested import NestedRule as NestedRule
 from ._neural import NeuralRule as NeuralRule
 from ._neural import deform as deform
 from ._nodes import Nodes as Nodes

@@ -143,6 +143,27 @@ class Rule(ABC):
         """
         return None
 
+    def shares(self, nodes: Nodes) -> Floats | None:
+        """Give the odds of each child in :meth:`Field.sample`. By default they are equal.
+
+        Parameters
+        ----------
+        nodes : Nodes
+            The parents, always as NumPy arrays.
+
+        Returns
+        -------
+        (n, K) array
+            Numbers that are not negative. One row may stand for all.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("fern", nested=True).rule.shares(None)
+        array([[0.01, 0.85, 0.07, 0.07]])
+        """
+        return None
+
     def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
         """Bound how far the descendants of some nodes can lead. By default no bound is known.
 

@@ -67,6 +67,7 @@ MAKERS = {
     "matched 3-D": lambda: cg.fields.matched_cfg(0, dim=3),
     "admissible": cg.fields.admissible_cfg,
     "ifs": lambda: cg.fields.ifs("koch", nonlinear=True),
+    "nested": lambda: cg.fields.ifs("random", nested=True),
     "average": fitted("average"),
     "affine": fitted("affine"),
     "gp": fitted("gp", inputs="family"),

@@ -19,6 +19,7 @@ RULES = {
     "ifs": "cfgraph.rules:MapsRule",
     "linear": "cfgraph.rules:LinearRule",
     "module": "cfgraph.rules:ModuleRule",
+    "nested": "cfgraph.rules:NestedRule",
     "neural": "cfgraph.rules:NeuralRule",
 }
 NETWORKS = {

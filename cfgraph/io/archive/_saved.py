@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import networkx as nx
@@ -10,7 +11,7 @@ import numpy as np
 from cfgraph._base import checks
 from cfgraph._base.types import FilePath, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields import Field, Provenance, learned, provenance_of, rule_of
+from cfgraph.fields import Field, Provenance, Verdict, learned, provenance_of, rule_of
 from cfgraph.hierarchy import (
     Arrays,
     Extras,
@@ -147,7 +148,7 @@ def _unpack_tree(unpacker: Unpacker, content: dict[str, Any]) -> Hierarchy:
 
 
 def _pack_field(packer: Packer, field: Field) -> dict[str, Any]:
-    rules, (observed, roles, predictor, reason) = RulePacker(packer), provenance_of(field)
+    rules, (observed, roles, predictor, reason, verdict) = RulePacker(packer), provenance_of(field)
     return {
         "rule": rules.rule("rule", rule_of(field)),
         "users_module": rules.users_class,
@@ -158,6 +159,7 @@ def _pack_field(packer: Packer, field: Field) -> dict[str, Any]:
         "roles": None if roles is None else packer.array("roles", roles),
         "predictor": predictor,
         "reason": reason,
+        "verdict": None if verdict is None else packer.encode(list(dataclasses.astuple(verdict))),
     }
 
 
@@ -178,13 +180,14 @@ def _pack_probe(packer: Packer, field: Field) -> dict[str, Any] | None:
 
 
 def _unpack_field(unpacker: Unpacker, content: dict[str, Any], users: object) -> Field:
-    observed, roles = content["observed"], content.get("roles")
+    observed, roles, verdict = content["observed"], content.get("roles"), content.get("verdict")
     field = learned(
         Provenance(
             None if observed is None else _unpack_tree(unpacker, observed),
             None if roles is None else unpacker.array(roles),
             content["predictor"],
             content["reason"],
+            None if verdict is None else Verdict(*unpacker.decode(verdict)),
         ),
         unpack_rule(unpacker, content["rule"], users),
         unpacker.array(content["root"]),

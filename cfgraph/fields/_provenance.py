@@ -1,0 +1,50 @@
+"""Where a field came from, and whether its rule was borne out."""
+
+import dataclasses
+from typing import NamedTuple
+
+from cfgraph._base.types import Ints
+from cfgraph.hierarchy import Hierarchy
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """Whether the data follow the rule that was fitted to them. It is true only if they do.
+
+    Attributes
+    ----------
+    found : bool or None
+        ``None`` means that there was too little data to tell.
+    evidence : float
+        The number that decided it, measured on data that the fit had not seen: the lift for a
+        tree, and how many times nearer the field is than a smoothed copy for a cloud of points.
+        It is NaN if nothing could be measured.
+    reason : str
+        The same in a sentence.
+    """
+
+    found: bool | None
+    evidence: float
+    reason: str
+
+    def __bool__(self) -> bool:
+        return bool(self.found)
+
+    @property
+    def summary(self) -> str:
+        """The verdict in two or three words."""
+        return {True: "rule found", False: "no rule found", None: "rule untested"}[self.found]
+
+    def __str__(self) -> str:
+        return f"{self.summary.capitalize()}: {self.reason}"
+
+
+class Provenance(NamedTuple):
+    """Where a field came from. :class:`~cfgraph.Field` documents the parts that are public."""
+
+    observed: Hierarchy | None = None
+    #: The rule's slot that each observed node stands for, if that is not always its own.
+    roles: Ints | None = None
+    predictor: str | None = None
+    reason: str | None = None
+    verdict: Verdict | None = None
