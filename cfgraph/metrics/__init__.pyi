@@ -10,4 +10,5 @@ from ._measured import is_quotient as is_quotient
 from ._persistence import persistence as persistence
 from ._quotient import quotient as quotient
 from ._score import score as score
+from ._weights import METRICS as METRICS
 from ._weights import edge_weights as edge_weights

@@ -1,16 +1,14 @@
 """How fast a hierarchy's truncations approach the whole."""
 
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import networkx as nx
 import pandas as pd
 
-from cfgraph import theory
 from cfgraph._base import checks
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy
+from cfgraph.hierarchy import Hierarchy, arrays_of
 from cfgraph.metrics import _paths
 from cfgraph.metrics._gromov_hausdorff import bracket
 from cfgraph.metrics._measured import Measured, checked_tree, measure_tree, warn_of_empty_cells
@@ -18,7 +16,9 @@ from cfgraph.metrics._weights import METRICS
 
 
 def compare_depths(
-    h: nx.DiGraph, depths: Iterable[int] | None = None, metrics: Iterable[str] = METRICS
+    h: nx.DiGraph,
+    depths: Iterable[int] | None = None,
+    metrics: Iterable[str] = ("tree", "pt", "cell"),
 ) -> pd.DataFrame:
     """Compare truncations of a hierarchy with all of it, and with its metric completion.
 
@@ -80,15 +80,8 @@ def _rows(h: Hierarchy, metric: str, side: Measured, depths: list[int]) -> Itera
             "hausdorff": heights[top.tree.level(top.tree.depth)].max(),
             "gh_lower": found.lower,
             "gh_upper": found.upper,
-            "tail_bound": _tail_bound(h, metric, depth),
+            "tail_bound": METRICS[metric].tail_bound(arrays_of(h), depth),
         }
-
-
-def _tail_bound(h: Hierarchy, metric: str, depth: int) -> float:
-    if metric == "pt" and h.residual_bound is None:
-        return math.inf if h.scale == 1 else math.nan
-    facts = {name: getattr(h, name) for name in ("scale", "radius", "residual_bound", "dim", "p")}
-    return theory.tail_bound(metric, depth, **facts)
 
 
 def _several(name: str, values: Any) -> list[Any]:

@@ -20,7 +20,7 @@ from cfgraph.cells import Cell, whereabouts
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import Hierarchy, arrays_of, with_keys
 from cfgraph.metrics._spaces import Space, TreeSpace
-from cfgraph.metrics._weights import METRICS, edge_weights
+from cfgraph.metrics._weights import METRICS
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -94,11 +94,11 @@ def checked_tree(g: nx.DiGraph) -> tuple[Hierarchy, Sequence[Hashable]]:
 
 def measure_tree(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metric: str) -> Measured:
     """Weigh ``g``, which ``checked_tree`` has turned into ``h`` and ``keys``."""
-    arrays = arrays_of(h)
-    if metric != "pt" and g is not h:
+    arrays, entry = arrays_of(h), METRICS[metric]
+    if g is not h:
         _warn_if_cut_out(g, h, keys, metric)
-    space = TreeSpace(arrays.tree, edge_weights(arrays, metric), arrays.slots)
-    if metric != "cell":
+    space = TreeSpace(arrays.tree, entry.weigh(arrays), arrays.slots)
+    if not entry.uses_cells:
         return Measured(g, space, keys)
     if not arrays.cells.empty.any():
         return Measured(g, space, keys, arrays.cells.exact)
@@ -110,8 +110,8 @@ def measure_tree(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metric: 
 
 def _warn_if_cut_out(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metric: str) -> None:
     """Levels depend on a node's ancestors, and cells on their siblings too."""
-    changed = g.nodes[keys[0]].get("level", 0) != 0
-    if metric == "cell":
+    changed = METRICS[metric].uses_levels and g.nodes[keys[0]].get("level", 0) != 0
+    if METRICS[metric].uses_cells:
         counts = zip(keys, arrays_of(h).tree.n_children.tolist(), strict=True)
         cells = ((g.nodes[key].get("cell"), count) for key, count in counts if count)
         changed |= any(isinstance(c, Cell) and _n_children(c) != count for c, count in cells)
@@ -139,21 +139,24 @@ def warn_of_empty_cells(*graphs: Measured) -> None:
 def _measure_quotient(g: nx.DiGraph, metric: str) -> Measured:
     from cfgraph.metrics._graph_space import space_from_edges  # SciPy is slow to import.
 
-    if metric == "tree":
+    entry = METRICS[metric]
+    if (name := entry.on_quotient) is None:
+        others = " or ".join(repr(key) for key, other in METRICS.items() if other.on_quotient)
         raise InputError(
-            "metric 'tree' is not defined on a quotient, whose nodes can span levels; "
-            "use 'pt' or 'cell', or pass the hierarchy"
+            f"metric {metric!r} is not defined on a quotient, {entry.why_not}; "
+            f"use {others}, or pass the hierarchy"
         )
     for u, v, weight in g.edges(data="weight"):
         _check_weight(u, v, "weight", weight)
-    keys, edges, exact = list(g), list(g.edges(data="weight")), True
-    if metric == "cell":
+    keys, edges, exact = list(g), list(g.edges(data=name)), True
+    if entry.uses_cells:
         if (exact := g.graph.get("cell_exact")) is None:
             raise InputError("this quotient has no cell weights; make it with cell_weights=True")
         keys = [key for key, empty in g.nodes(data="cell_empty") if not empty]
-        edges = [edge for edge in g.subgraph(keys).edges(data="cell_weight") if edge[2] is not None]
+        edges = [edge for edge in g.subgraph(keys).edges(data=name) if edge[2] is not None]
+    if name != "weight":
         for u, v, weight in edges:
-            _check_weight(u, v, "cell_weight", weight)
+            _check_weight(u, v, name, weight)
     if not keys:
         raise InputError("the graph has no nodes to measure; a quotient has at least a root")
     row_of = {key: row for row, key in enumerate(keys)}

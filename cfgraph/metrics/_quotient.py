@@ -17,7 +17,7 @@ from cfgraph.hierarchy import Arrays, arrays_of
 from cfgraph.metrics._graph_space import lightest_edges
 from cfgraph.metrics._hashing import Hashes, scramble
 from cfgraph.metrics._measured import checked_tree
-from cfgraph.metrics._weights import edge_weights
+from cfgraph.metrics._weights import METRICS
 
 _GRAPH_BYTES_PER_NODE = 1500
 
@@ -154,19 +154,22 @@ def _merged(arrays: Arrays, keys: Sequence[Hashable], classes: Ints, cells: bool
     bounds = np.r_[0, np.cumsum(np.bincount(classes))]
     firsts, members = order[bounds[:-1]], [keys[node] for node in order.tolist()]
     ends = classes[arrays.tree.parents[1:]], classes[1:]
-    us, vs, weights = lightest_edges(*ends, arrays.lengths[1:])
+    columns = {}
+    for metric in METRICS.values():
+        if metric.on_quotient and (cells or not metric.uses_cells):
+            us, vs, columns[metric.on_quotient] = lightest_edges(*ends, metric.weigh(arrays)[1:])
+    edges: list[dict[str, float]] = [{} for _ in range(len(us))]
+    for name, weights in columns.items():
+        for edge, weight in zip(edges, weights.tolist(), strict=True):
+            if not math.isnan(weight):
+                edge[name] = weight
     nodes = {
         "members": [tuple(members[i:j]) for i, j in pairwise(bounds.tolist())],
         "centre": list(arrays.centres[firsts]),
         "level": arrays.tree.node_levels[firsts].tolist(),
     }
-    edges = [{"weight": weight} for weight in weights.tolist()]
     graph = nx.DiGraph()
     if cells:
-        lightest = lightest_edges(*ends, edge_weights(arrays, "cell")[1:])[2]
-        for edge, weight in zip(edges, lightest.tolist(), strict=True):
-            if not math.isnan(weight):
-                edge["cell_weight"] = weight
         nodes["cell_empty"] = np.logical_and.reduceat(
             arrays.cells.empty[order], bounds[:-1]
         ).tolist()

@@ -1,24 +1,80 @@
-"""The three ways to weigh an edge."""
+"""The table of metrics. All that differs from one metric to another is stated here."""
+
+import dataclasses
+import math
+from collections.abc import Callable
 
 import numpy as np
 
+from cfgraph import theory
 from cfgraph._base import checks
 from cfgraph._base.types import Floats
 from cfgraph.hierarchy import Arrays
 
-METRICS = ("tree", "pt", "cell")
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Metric:
+    """One way to weigh the edges of a hierarchy."""
+
+    #: The weight of the edge into each node: 0 at the root, and NaN into a node not covered.
+    weigh: Callable[[Arrays], Floats]
+    #: How far the completion can be from the truncation at a depth, or NaN if that is not known.
+    tail_bound: Callable[[Arrays, int], float]
+    #: If so, the weights change in a subgraph that has lost the root.
+    uses_levels: bool
+    #: If so, the metric covers only nodes whose cells are not empty, is exact only where the cells
+    #: are, and changes in a subgraph that has lost siblings. If not, it covers all and is exact.
+    uses_cells: bool
+    #: The edge attribute that holds the weight on a quotient, or else why a quotient has none.
+    on_quotient: str | None = None
+    why_not: str = "which does not keep its weights"
+
+
+def _tree_weights(arrays: Arrays) -> Floats:
+    powers = arrays.scale ** np.arange(arrays.tree.depth + 1)
+    return np.repeat(np.r_[0, powers[1:]], np.diff(arrays.tree.offsets))
+
+
+def _cell_weights(arrays: Arrays) -> Floats:
+    factors = np.r_[0, arrays.scale ** np.arange(arrays.tree.depth)] * arrays.radius
+    return np.repeat(factors, np.diff(arrays.tree.offsets)) * arrays.cells.gaps
+
+
+def _pt_tail(arrays: Arrays, depth: int) -> float:
+    scale, bound, dim = arrays.scale, arrays.residual_bound, arrays.centres.shape[1]
+    if bound is None:
+        return math.inf if scale == 1 else math.nan
+    return theory.tail_bound("pt", depth, scale=scale, residual_bound=bound, dim=dim, p=arrays.p)
+
+
+#: The weights are equations (11), (12) and (7) of the paper.
+METRICS = {
+    "tree": Metric(
+        weigh=_tree_weights,
+        tail_bound=lambda a, depth: theory.tail_bound("tree", depth, scale=a.scale),
+        uses_levels=True,
+        uses_cells=False,
+        why_not="whose nodes can span levels",
+    ),
+    "pt": Metric(
+        weigh=lambda a: a.lengths,
+        tail_bound=_pt_tail,
+        uses_levels=False,
+        uses_cells=False,
+        on_quotient="weight",
+    ),
+    "cell": Metric(
+        weigh=_cell_weights,
+        tail_bound=lambda a, depth: theory.tail_bound(
+            "cell", depth, scale=a.scale, radius=a.radius
+        ),
+        uses_levels=True,
+        uses_cells=True,
+        on_quotient="cell_weight",
+    ),
+}
 
 
 def edge_weights(arrays: Arrays, metric: str) -> Floats:
-    """The weight of the edge into each node: 0 at the root, and NaN into an empty cell.
-
-    These are equations (11), (12) and (7) of the paper.
-    """
-    if checks.choice("metric", metric, METRICS) == "pt":
-        return arrays.lengths
-    tree = arrays.tree
-    powers = arrays.scale ** np.arange(tree.depth + 1)
-    counts = np.diff(tree.offsets)
-    if metric == "tree":
-        return np.repeat(np.r_[0, powers[1:]], counts)
-    return np.repeat(np.r_[0, powers[:-1]] * arrays.radius, counts) * arrays.cells.gaps
+    """The weight of the edge into each node: 0 at the root, and NaN into an empty cell."""
+    return METRICS[checks.choice("metric", metric, METRICS)].weigh(arrays)

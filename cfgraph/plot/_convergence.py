@@ -9,12 +9,13 @@ from matplotlib.lines import Line2D
 
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
+from cfgraph.metrics import METRICS
 from cfgraph.plot import _canvas
 from cfgraph.plot._chart import LogChart
 
 _COLUMNS = ["metric", "depth", "gh_lower", "gh_upper", "tail_bound"]
-#: The tree metric's line is the widest, because that of pt often lies on top of it.
-_LINES = {"tree": (_canvas.BLUE, 3.0), "pt": (_canvas.RED, 1.5), "cell": (_canvas.GREEN, 1.5)}
+#: The first metric's line is the widest, because the second's often lies on top of it.
+_LINES = {name: (_canvas.COLOURS[i], 1.5 if i else 3.0) for i, name in enumerate(METRICS)}
 _DASHED: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
 _ENDS: dict[str, Any] = {"marker": "_", "markersize": 8, "markeredgewidth": 1.5}
 
@@ -55,7 +56,8 @@ def convergence(report: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         chart.ax.vlines(depth, lower, upper, color=colour, linewidth=1.5)
         chart.band(depth, lower, upper, colour)
         chart.ax.plot(depth, _drawable(tail), color=colour, label=f"{metric} bound", **_DASHED)
-        estimated = metric == "cell" and not report.attrs.get("certified", True)
+        uses_cells = metric in METRICS and METRICS[metric].uses_cells
+        estimated = uses_cells and not report.attrs.get("certified", True)
         chart.keys.append((Line2D([], [], color=colour), f"{metric}{' (estimated)' * estimated}"))
     bar = Line2D([], [], color=_canvas.INK, linestyle="none", marker="|", ms=10, mew=1.5)
     chart.keys.append((bar, "interval"))

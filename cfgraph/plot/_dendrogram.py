@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from cfgraph._base import checks
 from cfgraph.hierarchy import arrays_of, as_hierarchy
-from cfgraph.metrics import distance
+from cfgraph.metrics import METRICS, distance
 from cfgraph.plot import _canvas
 from cfgraph.plot._branches import PALETTE, branch_colours, columns
 from cfgraph.plot._view import bands
@@ -33,7 +33,7 @@ def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> 
     >>> [label.get_text() for label in ax.get_xticklabels()]
     ['0.0', '0.1', '1.0', '1.1']
     """
-    h, height = as_hierarchy(h), checks.choice("height", height, ("pt", "tree", "cell", "level"))
+    h, height = as_hierarchy(h), checks.choice("height", height, (*METRICS, "level"))
     tree = arrays_of(h).tree
     drop = tree.node_levels if height == "level" else distance(h, 0, np.arange(len(h)), height)
     xy = np.column_stack([columns(tree), drop])
