@@ -8,7 +8,7 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import cfgraph as cg
 from cfgraph.cli import _compare, _demo, _embed, _grow, _reproduce
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _show_warning(message: Warning | str, *_where: Any, **_how: Any) -> None:
+def _show_warning(message: Warning | str, *_where: object, **_how: object) -> None:
     _say("warning", message)
 
 

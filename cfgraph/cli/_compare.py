@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import cfgraph as cg
 from cfgraph.cli import _output
 from cfgraph.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _GRAPHML = (".graphml", ".graphmlz", ".gz", ".xml")
 
@@ -34,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
         _output.write_table(table, args.out)
 
 
-def _read(path: Path, depth: int | None) -> Any:
+def _read(path: Path, depth: int | None) -> nx.DiGraph:
     content = cg.read_graphml(path) if path.suffix.lower() in _GRAPHML else cg.load(path)
     if isinstance(content, cg.Field):
         if depth is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import cfgraph as cg
 from cfgraph.errors import InputError, MissingFileError
@@ -29,12 +29,14 @@ def check_outputs(source: str | Path, **outputs: str | Path | None) -> None:
         taken[path] = option
 
 
-def print_backtest(seen: cg.Hierarchy, field: cg.Field, predictor: str, **how: Any) -> None:
+def print_backtest(
+    seen: cg.Hierarchy, field: cg.Field, predictor: str, *, seed: int = 0, device: str | None = None
+) -> None:
     """Print how well rules predict the last observed level, and what that means for ``field``."""
     if seen.depth < 2:
         print("No backtest: it takes two observed levels, so the rule is untested.")
         return
-    report = cg.backtest(seen, ["average", "affine", "gp", predictor], **how)
+    report = cg.backtest(seen, ["average", "affine", "gp", predictor], seed=seed, device=device)
     print(f"Backtest: levels 0-{seen.depth - 1} seen, level {seen.depth} predicted")
     print(report.to_string(float_format="{:.4g}".format))
     if field.reason:
@@ -72,7 +74,7 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     print(f"Wrote {path}: {len(frame):,} rows")
 
 
-def write_graph(h: cg.Hierarchy, path: Path, **options: Any) -> None:
+def write_graph(h: cg.Hierarchy, path: Path, *, cells: bool = False) -> None:
     """Save a hierarchy as GraphML."""
-    cg.write_graphml(h, path, **options)
+    cg.write_graphml(h, path, cells=cells)
     print(f"Wrote {path}: {len(h):,} nodes, depth {h.depth}")

@@ -1,13 +1,11 @@
 """Recursive clustering."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, devices
 from cfgraph._base.geometry import centroid
-from cfgraph._base.types import Floats
+from cfgraph._base.types import DeviceLike, Floats
 from cfgraph.clustering import _splitters
 from cfgraph.hierarchy import Arrays, Hierarchy, assemble, enclosing_radius, reorder_slots
 from cfgraph.tree import ranges
@@ -18,11 +16,11 @@ def cluster(
     k: int = 3,
     depth: int = 5,
     *,
-    splitter: Any = "kmeans",
+    splitter: str | _splitters.Clusterer = "kmeans",
     seed: int = 0,
     min_size: int | None = None,
     scale: float | None = None,
-    device: Any = None,
+    device: DeviceLike = None,
 ) -> Hierarchy:
     """Split points into ``k`` clusters, then each of those, down to ``depth``.
 
@@ -95,7 +93,7 @@ def cluster(
     return reorder_slots(assemble(arrays))
 
 
-def _views(points: Any) -> tuple[Floats, Floats | None]:
+def _views(points: ArrayLike) -> tuple[Floats, Floats | None]:
     values = checks.floats("points", points)
     first, second = values if values.ndim == 3 and len(values) == 2 else (values, None)
     return np.ascontiguousarray(checks.points("points", first)), second

@@ -5,7 +5,7 @@ The method is SCP (Li, Sáez de Ocáriz Borde, Kratsios and McNicholas, arXiv 25
 
 import math
 from itertools import chain, pairwise
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from cfgraph._base import devices, memory
 from cfgraph._base.training import train
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import DeviceLike, Floats, Ints
 
 _MIN_POINTS = 50
 _EPOCHS, _BATCH, _LEARNING_RATE = 30, 512, 1e-3
@@ -28,7 +28,7 @@ _Head: TypeAlias = list[tuple[torch.Tensor, torch.Tensor]]
 
 
 def scp_labels(
-    first: Floats, second: Floats | None, k: int, *, seed: int, device: Any = None
+    first: Floats, second: Floats | None, k: int, *, seed: int, device: DeviceLike = None
 ) -> Ints:
     """Split one node: a label in ``0..k-1`` for each row of ``first``, or all zeros for a leaf.
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph._base.notices import progress
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Device, Floats, Ints
 from cfgraph.errors import InputError
 
 #: Takes the bounds of groups within ``rows``, then ``rows``, ``k`` and a generator. Gives each row
@@ -19,11 +20,19 @@ Splitter: TypeAlias = Callable[[Ints, Ints, int, np.random.Generator], tuple[Int
 Labeller: TypeAlias = Callable[[Ints, int, int], Ints]
 
 
-def choose(splitter: Any, points: Floats, second_view: Floats | None, device: Any) -> Splitter:
+class Clusterer(Protocol):
+    """Anything that labels points as scikit-learn's clusterers do."""
+
+    def fit_predict(self, points: Floats, /) -> ArrayLike: ...
+
+
+def choose(
+    splitter: str | Clusterer, points: Floats, second_view: Floats | None, device: Device
+) -> Splitter:
     """Check a user's ``splitter=``, and bind it to the points."""
-    if hasattr(splitter, "fit_predict") and not isinstance(splitter, type):
-        return partial(_node_by_node, points, partial(_scikit_learn, splitter, points))
     if not isinstance(splitter, str):
+        if hasattr(splitter, "fit_predict") and not isinstance(splitter, type):
+            return partial(_node_by_node, points, partial(_scikit_learn, splitter, points))
         raise InputError(
             "splitter must be 'kmeans', 'scp' or a scikit-learn clusterer (an instance with "
             f"fit_predict); got {splitter!r}"
@@ -52,14 +61,16 @@ def _node_by_node(
     return labels, centres
 
 
-def _scp(first: Floats, second: Floats | None, device: Any, rows: Ints, k: int, seed: int) -> Ints:
+def _scp(
+    first: Floats, second: Floats | None, device: Device, rows: Ints, k: int, seed: int
+) -> Ints:
     from cfgraph.clustering._scp import scp_labels
 
     other = None if second is None else second[rows]
     return scp_labels(first[rows], other, k, seed=seed, device=device)
 
 
-def _scikit_learn(clusterer: Any, points: Floats, rows: Ints, k: int, seed: int) -> Ints:
+def _scikit_learn(clusterer: Clusterer, points: Floats, rows: Ints, k: int, seed: int) -> Ints:
     from sklearn.base import clone
 
     fresh, block = clone(clusterer, safe=False), points[rows]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
@@ -21,6 +21,8 @@ from cfgraph.compositions._nesting import Node
 from cfgraph.errors import InputError
 
 if TYPE_CHECKING:
+    from torch import nn
+
     from cfgraph.compositions._network import Network
 
 #: Below this, rounding in float64 is no longer negligible beside a local tolerance.
@@ -35,7 +37,7 @@ def build_network(
     epsilon: float,
     *,
     tolerances: str = "optimal",
-    local: str | Mapping[Hashable, Any] = "auto",
+    local: "str | Mapping[Hashable, str | nn.Module]" = "auto",
     seed: int = 0,
 ) -> "Network":
     """Build a ReLU network within ``epsilon`` of a composition, everywhere on the unit cube.
@@ -136,7 +138,9 @@ def build_network(
     return Network(assemble(f, blocks), table, error)
 
 
-def _methods(f: Composition, local: Any) -> tuple[dict[Hashable, str], dict[Hashable, list[Layer]]]:
+def _methods(
+    f: Composition, local: object
+) -> tuple[dict[Hashable, str], dict[Hashable, list[Layer]]]:
     """Each node's method, and the layers of those that the user supplies."""
     options = ("auto", "interpolate", "train")
     if not isinstance(local, Mapping):

@@ -1,7 +1,6 @@
 """A tree-structured composition."""
 
 from collections.abc import Hashable
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -119,7 +118,7 @@ def as_composition(value: Composition | Node | nx.DiGraph) -> Composition:
     return value if isinstance(value, Composition) else Composition(value)
 
 
-def cube_points(points: Any, dim: int) -> Floats:
+def cube_points(points: ArrayLike, dim: int) -> Floats:
     """Check for points ``(n, dim)`` of the unit cube."""
     x = checks.points("points", points, dim=dim, allow_empty=True)
     if x.size and (x.min() < 0 or x.max() > 1):

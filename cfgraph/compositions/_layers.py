@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from cfgraph._base import memory
@@ -25,7 +26,7 @@ class Layer(NamedTuple):
         return int(np.count_nonzero(self.weight.data) + np.count_nonzero(self.bias))
 
 
-def layer(weight: Any, bias: Any = 0.0) -> Layer:
+def layer(weight: ArrayLike | sparse.sparray, bias: ArrayLike = 0.0) -> Layer:
     """Make a layer from any matrix, storing no zeros."""
     matrix = sparse.csr_array(weight, dtype=np.float64)
     matrix.eliminate_zeros()

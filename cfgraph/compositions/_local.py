@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph._base.types import Floats
@@ -22,7 +22,7 @@ class Local:
 
     name: Hashable
     children: tuple[Hashable, ...]
-    function: Callable[..., Any]
+    function: Callable[..., ArrayLike]
     lipschitz: float
     smoothness: float
     holder: float | None

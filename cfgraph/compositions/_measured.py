@@ -1,7 +1,6 @@
 """Local networks whose error is measured, not guaranteed: trained here, or supplied."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -82,11 +81,11 @@ def _fit(hidden: Floats, points: Floats, values: Floats) -> tuple[Floats, Floats
     return hidden, output
 
 
-def supplied(local: Local, module: Any) -> list[Layer]:
+def supplied(local: Local, module: object) -> list[Layer]:
     """Copy the weights of a user's stack of ``Linear`` and ``ReLU`` modules."""
     from torch import nn
 
-    def flatten(part: Any) -> Iterator[Any]:
+    def flatten(part: object) -> Iterator[object]:
         if type(part) is nn.Sequential:
             for inner in part:
                 yield from flatten(inner)

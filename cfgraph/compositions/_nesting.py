@@ -3,9 +3,9 @@
 import itertools
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
-from typing import Any
 
 import networkx as nx
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, memory
 from cfgraph.errors import InputError
@@ -51,7 +51,7 @@ class Node:
 
     def __init__(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., ArrayLike],
         *children: "Node | int",
         lipschitz: float,
         smoothness: float = 1,

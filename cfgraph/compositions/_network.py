@@ -3,16 +3,16 @@
 import warnings
 import zlib
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import ArrayLike
 from scipy import sparse
 from torch import Tensor, nn
 
 from cfgraph._base import memory
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
 from cfgraph.compositions._composition import cube_points
 from cfgraph.compositions._kernel import TILE, run_pair
 from cfgraph.compositions._layers import Layer
@@ -115,7 +115,7 @@ class Network(nn.Module):
         """The number of non-zero weights and biases, clipping and routing included."""
         return sum(int(parameter.count_nonzero()) for parameter in self.parameters())
 
-    def forward(self, points: Any) -> Tensor:
+    def forward(self, points: ArrayLike | Tensor) -> Tensor:
         """The values ``(n,)`` at ``points`` ``(n, d)``."""
         linear = [module for module in self.layers if isinstance(module, SparseLinear)]
         checked, like = cube_points(points, linear[0].in_features), linear[0].values
@@ -163,5 +163,5 @@ def _infer(linear: list[SparseLinear], points: Floats) -> Floats:
     return result
 
 
-def _parts(m: SparseLinear) -> tuple[Any, ...]:
-    return tuple(part.detach().numpy() for part in (m.starts, m.columns, m.values, m.bias))
+def _parts(m: SparseLinear) -> tuple[Ints, Ints, Floats, Floats]:
+    return m.starts.numpy(), m.columns.numpy(), m.values.detach().numpy(), m.bias.detach().numpy()

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +29,7 @@ def log(values: Iterable[Decimal]) -> NDArray[np.float64]:
     return np.array([float(value.ln()) for value in values])
 
 
-def column(values: Iterable[Decimal]) -> NDArray[Any]:
+def column(values: Iterable[Decimal]) -> NDArray[np.float64 | np.object_]:
     """Floats if every value fits one, and otherwise Decimals."""
     wide = list(values)
     if all(not value or _SMALLEST <= value <= _LARGEST for value in wide):

@@ -2,8 +2,8 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import cfgraph as cg
@@ -49,14 +49,14 @@ def table(results: Results) -> Figure:
 
 
 def _panels(
-    results: Results, names: Iterable[str], **sharing: Any
-) -> tuple[Figure, dict[str, Any]]:
+    results: Results, names: Iterable[str], *, sharey: bool = False
+) -> tuple[Figure, dict[str, Axes]]:
     names = list(names)
     figure = Figure(figsize=(max(4.4 * len(names), 7), 4.8), layout="constrained")
     title = f"{results.experiment.name}: {results.experiment.title}"
     figure.suptitle(textwrap.fill(title, 70 * len(names)), parse_math=False)
     axes = dict(
-        zip(names, figure.subplots(1, len(names), squeeze=False, **sharing)[0], strict=True)
+        zip(names, figure.subplots(1, len(names), squeeze=False, sharey=sharey)[0], strict=True)
     )
     for name, ax in axes.items():
         ax.set_title(name, parse_math=False)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 import cfgraph as cg
 from cfgraph._base.notices import progress
@@ -49,7 +50,7 @@ class Experiment:
     methods: Sequence[Method]
     measure: Callable[[cg.Hierarchy, cg.Hierarchy], pd.DataFrame]
     summarise: Callable[[Results], pd.DataFrame]
-    draw: Callable[[Results], Any]
+    draw: Callable[[Results], Figure]
     #: The method whose rollouts are drawn, if any. Those of trial 0 are kept.
     pictured: str | None = None
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, memory
 from cfgraph._base.geometry import nearest, norms
@@ -42,16 +43,16 @@ class Arrays:
             if array is not None:
                 read_only(array)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Arrays, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
 
     @classmethod
     def build(
         cls,
-        parents: Any,
-        centres: Any,
-        slots: Any = None,
-        sizes: Any = None,
+        parents: ArrayLike,
+        centres: ArrayLike,
+        slots: ArrayLike | None = None,
+        sizes: ArrayLike | None = None,
         *,
         scale: float | None = None,
         radius: float | None = None,
@@ -156,7 +157,7 @@ class Arrays:
                 nodes[rows] = table[np.arange(len(table)), choice]
             yield nodes
 
-    def take(self, tree: Tree, rows: Ints | slice, **changes: Any) -> Arrays:
+    def take(self, tree: Tree, rows: Ints | slice, **changes: object) -> Arrays:
         """The given rows, as the nodes of ``tree``."""
         columns = {
             "centres": self.centres[rows],
@@ -166,7 +167,7 @@ class Arrays:
         return dataclasses.replace(self, tree=tree, **(columns | changes))  # type: ignore[arg-type]
 
 
-def overridden(stored: dict[str, Any], **given: Any) -> dict[str, Any]:
+def overridden(stored: dict[str, Any], **given: float | None) -> dict[str, Any]:
     """Stored settings, with those ``given`` that are not ``None``. A given scale is no estimate."""
     settings = stored | {name: value for name, value in given.items() if value is not None}
     if given.get("scale") is not None:
@@ -203,7 +204,7 @@ def _edge_lengths(tree: Tree, centres: Floats, p: float) -> Floats:
     return lengths
 
 
-def _column(name: str, value: Any, n: int) -> Ints:
+def _column(name: str, value: ArrayLike, n: int) -> Ints:
     column = checks.integers(name, value)
     if column.shape != (n,):
         raise InputError(

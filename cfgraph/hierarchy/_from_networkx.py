@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -18,6 +18,9 @@ from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import SETTINGS, Arrays, overridden
 from cfgraph.hierarchy._views import EDGE_READERS, NODE_READERS, Extras, Readers, free_name
 
+#: The attributes of one node or edge, whose values are whatever the user put there.
+_Data: TypeAlias = dict[Hashable, Any]
+
 _AXIS = re.compile(r"(?:pos(?:ition)?|coord(?:inate)?)?[ _.]?([xyz])", re.IGNORECASE)
 
 
@@ -25,7 +28,7 @@ def read_graph(
     graph: nx.Graph,
     centre: str | Sequence[str] | None = None,
     root: Hashable | None = None,
-    **settings: Any,
+    **settings: float | None,
 ) -> tuple[Arrays, Extras]:
     """Convert a graph. Settings that are ``None`` are taken from ``graph.graph``."""
     if not isinstance(graph, nx.Graph):
@@ -37,7 +40,7 @@ def read_graph(
     row_of = {key: row for row, key in enumerate(keys)}
     incoming = _incoming_edges(graph, root)
     nodes = [graph.nodes[key] for key in keys]
-    edges: list[Any] = [incoming[key][1] if key in incoming else {} for key in keys]
+    edges = [incoming[key][1] if key in incoming else {} for key in keys]
     parents = [row_of[incoming[key][0]] if key in incoming else -1 for key in keys]
 
     sizes = [node.get("size") for node in nodes]
@@ -64,7 +67,9 @@ def read_graph(
     return arrays, extras
 
 
-def _incoming_edges(graph: nx.Graph, root: Hashable | None) -> dict[Hashable, tuple[Any, Any]]:
+def _incoming_edges(
+    graph: nx.Graph, root: Hashable | None
+) -> dict[Hashable, tuple[Hashable, _Data]]:
     """The parent of each node but the root, with the edge's attributes. Refuses all but trees."""
     if len(graph) == 0:
         raise InputError("the graph has no nodes; a hierarchy has at least a root")
@@ -77,7 +82,7 @@ def _incoming_edges(graph: nx.Graph, root: Hashable | None) -> dict[Hashable, tu
     elif not graph.is_directed():
         raise InputError("the graph is undirected; use Hierarchy.from_networkx(G, root=...)")
 
-    incoming: dict[Hashable, tuple[Any, Any]] = {}
+    incoming: dict[Hashable, tuple[Hashable, _Data]] = {}
     for parent, child, data in edges:
         if child in incoming:
             raise InputError(
@@ -97,7 +102,7 @@ def _incoming_edges(graph: nx.Graph, root: Hashable | None) -> dict[Hashable, tu
 
 
 def _centres(
-    keys: list[Hashable], nodes: list[Mapping[Any, Any]], centre: str | Sequence[str] | None
+    keys: list[Hashable], nodes: list[_Data], centre: str | Sequence[str] | None
 ) -> Floats:
     if centre is None:
         names = _coordinate_names(dict.fromkeys(name for node in nodes for name in node))
@@ -115,7 +120,7 @@ def _centres(
         return checks.points("centres", [np.atleast_1d(x) for x in map(checks.floats, named, rows)])
 
 
-def _coordinate_names(names: Mapping[Any, None]) -> list[str]:
+def _coordinate_names(names: Mapping[Hashable, None]) -> list[str]:
     for vector in ("centre", "center", "pos"):
         if vector in names:
             return [vector]
@@ -131,9 +136,7 @@ def _coordinate_names(names: Mapping[Any, None]) -> list[str]:
     return [name for _, name in axes]
 
 
-def _slots(
-    parents: list[int], nodes: list[Mapping[Any, Any]], edges: list[Mapping[Any, Any]]
-) -> list[Any] | None:
+def _slots(parents: list[int], nodes: list[_Data], edges: list[_Data]) -> list[Any] | None:
     """Slots from the edges or else the addresses, if every child has one."""
     from_edges = [edge.get("slot") for edge in edges]
     addresses = (node.get("address") for node in nodes)
@@ -145,7 +148,7 @@ def _slots(
     return None
 
 
-def _own(data: Mapping[Any, Any], built_in: Readers, arrays: Arrays, node: int) -> dict[Any, Any]:
+def _own(data: _Data, built_in: Readers, arrays: Arrays, node: int) -> _Data:
     """The attributes to carry over. One that a built-in would hide gets a new name."""
     own = {name: value for name, value in data.items() if name not in built_in}
     for name, read in built_in.items():
@@ -167,7 +170,7 @@ def _same(value: Any, built_in: Any) -> bool:
     return np.array_equal(np.ravel(np.asarray(value, dtype=object)), np.ravel(built_in))
 
 
-def _set_aside(own: dict[Any, Any], name: str, value: Any) -> None:
+def _set_aside(own: _Data, name: str, value: object) -> None:
     own[free_name(f"original_{name}", "original_", own)] = value
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import networkx as nx
 import numpy as np
@@ -48,10 +48,10 @@ class Hierarchy(nx.DiGraph):
     _arrays: Arrays
     _extras: Extras
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, *args: object, **kwargs: object) -> nx.DiGraph:
         return nx.DiGraph(*args, **kwargs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return assemble, (self._arrays, self._extras)
 
     @classmethod
@@ -245,7 +245,7 @@ class Hierarchy(nx.DiGraph):
         depth = self.depth if depth is None else checks.integer("depth", depth)
         return deque(self._arrays.descend(table, depth), maxlen=1).pop()
 
-    def size(self, weight: Any = None) -> float:
+    def size(self, weight: Hashable | None = None) -> float:
         """The number of edges, or the sum of their ``weight`` attributes."""
         return len(self) - 1 if weight is None else super().size(weight)
 
@@ -267,7 +267,7 @@ class Hierarchy(nx.DiGraph):
         }
         return html_summary(f"Hierarchy: {len(self):,} nodes, depth {self.depth}", facts)
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         """Unavailable: the structure of a Hierarchy is frozen."""
         raise ReadOnlyError("a Hierarchy is frozen; change the ordinary graph that h.copy() gives")
 

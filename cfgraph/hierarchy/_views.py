@@ -76,7 +76,7 @@ class Attributes(MutableMapping[Hashable, Any]):
             return self._readers[name](self._arrays, self._row)
         return self._store.get(self._row, {})[name]
 
-    def __setitem__(self, name: Hashable, value: Any) -> None:
+    def __setitem__(self, name: Hashable, value: object) -> None:
         self._check_writable(name)
         self._store.setdefault(self._row, {})[name] = value
 
@@ -97,13 +97,13 @@ class Attributes(MutableMapping[Hashable, Any]):
     def __repr__(self) -> str:
         return repr(dict(self))
 
-    def __or__(self, other: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+    def __or__(self, other: Mapping[Hashable, object]) -> dict[Hashable, Any]:
         return {**self, **other}
 
-    def __ror__(self, other: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+    def __ror__(self, other: Mapping[Hashable, object]) -> dict[Hashable, Any]:
         return {**other, **self}
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dict, (self.copy(),)
 
     def copy(self) -> dict[Hashable, Any]:
@@ -163,7 +163,7 @@ class NodeMap(Mapping[int, V]):
     def __repr__(self) -> str:
         return repr(dict(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dict, (dict(self),)
 
     def copy(self) -> dict[int, V]:
@@ -177,7 +177,7 @@ def node_map(arrays: Arrays, extras: Extras) -> NodeMap[Attributes]:
     return NodeMap(range(len(arrays)), lambda v: Attributes(arrays, readers, extras.nodes, v))
 
 
-def adjacency_maps(arrays: Arrays, extras: Extras) -> tuple[NodeMap[Any], NodeMap[Any]]:
+def adjacency_maps(arrays: Arrays, extras: Extras) -> tuple[NodeMap[NodeMap[Attributes]], ...]:
     """NetworkX's ``_succ`` and ``_pred``."""
     tree = arrays.tree
 
@@ -195,5 +195,5 @@ def adjacency_maps(arrays: Arrays, extras: Extras) -> tuple[NodeMap[Any], NodeMa
     return NodeMap(range(len(tree)), successors), NodeMap(range(len(tree)), predecessors)
 
 
-def _constant(value: Any) -> Callable[[Arrays, int], Any]:
+def _constant(value: object) -> Callable[[Arrays, int], object]:
     return lambda _arrays, _row: value

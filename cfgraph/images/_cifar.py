@@ -5,8 +5,9 @@ import pickle
 import re
 import tarfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,7 +104,7 @@ class _Dtype:
             raise pickle.UnpicklingError(f"it holds an array of type {code!r}")
         self.dtype = np.dtype(_text(code))
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
+    def __setstate__(self, state: tuple[int, str | bytes, *tuple[object, ...]]) -> None:
         self.dtype = self.dtype.newbyteorder(">" if _text(state[1]) == ">" else "<")
 
 
@@ -111,9 +112,9 @@ class _Array:
     """Stands in for a pickled ``numpy.ndarray``, whose own loader trusts its input."""
 
     def __init__(self, *_placeholder: object) -> None:
-        self.array: NDArray[Any] = np.empty(0)
+        self.array: np.ndarray = np.empty(0)
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
+    def __setstate__(self, state: tuple[int, tuple[int, ...], _Dtype, bool, bytes]) -> None:
         _, shape, kind, fortran, data = state
         self.array = np.frombuffer(data, kind.dtype).reshape(shape, order="F" if fortran else "C")
 
@@ -127,7 +128,7 @@ def _array_from_buffer(data: bytes, kind: _Dtype, shape: tuple[int, ...], order:
 class _Unpickler(pickle.Unpickler):
     """Builds containers and the stand-ins above. It imports nothing, so a file cannot run code."""
 
-    def find_class(self, module: str, name: str) -> Any:
+    def find_class(self, module: str, name: str) -> Callable[..., object]:
         match module.partition(".")[0], name:
             case "numpy", "_reconstruct" | "ndarray":
                 return _Array

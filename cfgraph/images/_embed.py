@@ -1,7 +1,6 @@
 """Embedding images, a batch at a time."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +8,18 @@ from PIL import Image
 
 from cfgraph._base import checks, devices, memory
 from cfgraph._base.notices import needs_extra, progress
-from cfgraph._base.types import FilePath
+from cfgraph._base.types import DeviceLike, FilePath
 from cfgraph.errors import InputError
 from cfgraph.images._cache import Cache
 from cfgraph.images._pictures import augment
-from cfgraph.images._sources import collect
+from cfgraph.images._sources import Source, collect
 
 #: Decoded pixels to hold at once: a batch of full-size photographs would take gigabytes.
 _BATCH_PIXELS = 32_000_000
 
 
 def embed(
-    images: Any,
+    images: Source,
     model: FilePath = "openai/clip-vit-base-patch32",
     *,
     views: int = 1,
@@ -28,7 +27,7 @@ def embed(
     min_max: bool = False,
     seed: int = 0,
     batch_size: int = 32,
-    device: Any = None,
+    device: DeviceLike = None,
     cache: FilePath | None = None,
 ) -> NDArray[np.float32]:
     """Turn images into points with a frozen vision model.
@@ -82,11 +81,11 @@ def embed(
     views = checks.integer("views", views, 1, 2)
     size = None if size is None else checks.integer("size", size, 1, 4096)
     seed, batch_size = checks.integer("seed", seed), checks.integer("batch_size", batch_size, 1)
-    device = devices.resolve(device)
+    target = devices.resolve(device)
     images = collect(images)
     with needs_extra("images"):
         from cfgraph.images._encoder import Encoder
-    encoder = Encoder(model, size, device)
+    encoder = Encoder(model, size, target)
     store = None
     if cache is not None:
         settings = encoder.fingerprint() + (f"views {seed}".encode() if views == 2 else b"")

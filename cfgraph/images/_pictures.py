@@ -1,19 +1,23 @@
 """Single images: from files and arrays to RGB, and their augmented views."""
 
 from os import PathLike
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageFilter, ImageOps
 
 from cfgraph._base import checks, files
+from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
+
+#: One image, as a user may give it.
+Picture: TypeAlias = FilePath | Image.Image | ArrayLike
 
 _CHANNELS = (1, 3, 4)
 
 
-def to_rgb(item: Any, name: str) -> Image.Image:
+def to_rgb(item: Picture, name: str) -> Image.Image:
     """An upright 8-bit RGB image from a file name, a PIL image or an array."""
     if not isinstance(item, str | PathLike | Image.Image):
         return _flatten(_from_array(checks.array(name, item), name))
@@ -45,7 +49,7 @@ def is_image_shape(shape: tuple[int, ...]) -> bool:
     return (coloured or len(shape) == 2) and 0 not in shape
 
 
-def pixel_gain(pixels: NDArray[Any], name: str) -> int:
+def pixel_gain(pixels: np.ndarray, name: str) -> int:
     """What brings pixels to 0..255: integers are there already, and floats may be in [0, 1]."""
     if pixels.dtype == np.uint8:
         return 1
@@ -60,14 +64,14 @@ def pixel_gain(pixels: NDArray[Any], name: str) -> int:
     return 255 if pixels.dtype.kind in "bf" and high < 1.001 else 1
 
 
-def to_bytes(pixels: NDArray[Any], gain: int) -> NDArray[np.uint8]:
+def to_bytes(pixels: np.ndarray, gain: int) -> NDArray[np.uint8]:
     """Scale and round pixels to 8 bits."""
     if pixels.dtype == np.uint8:
         return pixels
     return np.rint(pixels.astype(np.float32) * gain).astype(np.uint8)
 
 
-def _from_array(pixels: NDArray[Any], name: str) -> Image.Image:
+def _from_array(pixels: np.ndarray, name: str) -> Image.Image:
     if not is_image_shape(pixels.shape):
         raise InputError(
             f"{name} must have shape (h, w), (h, w, c) or (c, h, w), with 1, 3 or 4 channels; "

@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from cfgraph._base import checks, files
 from cfgraph._base.notices import progress, warn
+from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
 from cfgraph.images import _cifar, _pictures
 
@@ -33,9 +34,9 @@ class ImageSet:
         Each image's class, if the source is CIFAR or a ``.npz`` file with ``labels``.
     """
 
-    _items: Sequence[Any] | NDArray[Any]
+    _items: Sequence[_pictures.Picture] | np.ndarray
     names: list[str]
-    labels: NDArray[Any] | None = None
+    labels: np.ndarray | None = None
     _gain: int | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -44,7 +45,7 @@ class ImageSet:
     def __getitem__(self, row: int) -> Image.Image:
         item = self._items[row]
         if self._gain:
-            item = _pictures.to_bytes(item, self._gain)
+            item = _pictures.to_bytes(np.asarray(item), self._gain)
         name = str(item) if isinstance(item, str | os.PathLike) else f"image {self.names[row]}"
         return _pictures.to_rgb(item, name)
 
@@ -52,7 +53,10 @@ class ImageSet:
         return f"<ImageSet of {len(self):,} image{'s' * (len(self) != 1)}>"
 
 
-def collect(source: Any, *, skip_unreadable: bool = False) -> ImageSet:
+Source: TypeAlias = ImageSet | FilePath | ArrayLike | Iterable[_pictures.Picture]
+
+
+def collect(source: Source, *, skip_unreadable: bool = False) -> ImageSet:
     """Gather images in the order in which :func:`embed` returns them.
 
     Parameters
@@ -161,7 +165,7 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:10]) + f" and {len(items) - 10:,} more" * (len(items) > 10)
 
 
-def _read_arrays(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
+def _read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """The images of a ``.npy`` or ``.npz`` file, and their labels if it has them."""
     with files.reading(path):
         try:
@@ -185,7 +189,7 @@ def _read_arrays(path: Path) -> tuple[NDArray[Any], NDArray[Any] | None]:
     return stacks[0], labels if getattr(labels, "shape", None) == stacks[0].shape[:1] else None
 
 
-def _from_array(array: NDArray[Any], name: str, labels: NDArray[Any] | None = None) -> ImageSet:
+def _from_array(array: np.ndarray, name: str, labels: np.ndarray | None = None) -> ImageSet:
     one_image = array.ndim == 3 and array.shape[2] in (3, 4)
     if one_image or not _pictures.is_image_shape(array.shape[1:]) or not len(array):
         raise InputError(

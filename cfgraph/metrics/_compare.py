@@ -1,7 +1,6 @@
 """How fast a hierarchy's truncations approach the whole."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import networkx as nx
 import pandas as pd
@@ -66,7 +65,9 @@ def compare_depths(
     return table
 
 
-def _rows(h: Hierarchy, metric: str, side: Measured, depths: list[int]) -> Iterator[dict[str, Any]]:
+def _rows(
+    h: Hierarchy, metric: str, side: Measured, depths: list[int]
+) -> Iterator[dict[str, object]]:
     whole = side.space.skeleton
     heights = _paths.heaviest_path(whole.tree.parents, whole.weights)[1]
     for depth in depths:
@@ -84,7 +85,7 @@ def _rows(h: Hierarchy, metric: str, side: Measured, depths: list[int]) -> Itera
         }
 
 
-def _several(name: str, values: Any) -> list[Any]:
+def _several(name: str, values: object) -> list[object]:
     """One value or many, as a list."""
     items = (
         [values] if isinstance(values, str) or not isinstance(values, Iterable) else list(values)

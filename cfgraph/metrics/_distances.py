@@ -1,6 +1,7 @@
 """Distances between the nodes of one hierarchy or quotient."""
 
 import math
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import networkx as nx
@@ -9,13 +10,13 @@ import numpy as np
 from cfgraph._base import memory
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
-from cfgraph.metrics._measured import measure, warn_of_empty_cells
+from cfgraph.metrics._measured import Nodes, measure, warn_of_empty_cells
 
 _GRAPH_BYTES_PER_NODE = 700
 _TILE = 256
 
 
-def distance(g: nx.DiGraph, u: Any, v: Any, metric: str = "pt") -> Any:
+def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
     """The length of the shortest path between nodes, whichever way its edges point.
 
     Parameters
@@ -71,7 +72,9 @@ def distance(g: nx.DiGraph, u: Any, v: Any, metric: str = "pt") -> Any:
     return distances if shape else float(distances)
 
 
-def distance_matrix(g: nx.DiGraph, metric: str = "pt", *, nodes: Any = None) -> Floats:
+def distance_matrix(
+    g: nx.DiGraph, metric: str = "pt", *, nodes: Iterable[Hashable] | None = None
+) -> Floats:
     """The :func:`distance` between every two of ``nodes``, by default all in the graph's order.
 
     The matrix is exactly symmetric. Under ``cell``, the row and column of an empty cell are NaN.

@@ -8,7 +8,7 @@ import numbers
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -21,6 +21,9 @@ from cfgraph.errors import InputError
 from cfgraph.hierarchy import Hierarchy, arrays_of, with_keys
 from cfgraph.metrics._spaces import Space, TreeSpace
 from cfgraph.metrics._weights import METRICS
+
+#: One node, or a collection of them in any shape.
+Nodes: TypeAlias = Hashable | Iterable["Nodes"]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Measured:
         """How many nodes are left out."""
         return len(self.graph) - len(self.space)
 
-    def points(self, name: str, nodes: Any) -> Ints:
+    def points(self, name: str, nodes: Nodes) -> Ints:
         """The point at one node or at an array of them, and -1 where the cell is empty."""
         if not isinstance(self.graph, Hierarchy):
             return checks.integers(name, self._look_up(name, nodes))
@@ -54,7 +57,7 @@ class Measured:
         found = present.searchsorted(rows)
         return np.where(present.take(found, mode="clip") == rows, found, -1)
 
-    def _look_up(self, name: str, nodes: Any) -> Any:
+    def _look_up(self, name: str, nodes: Nodes) -> object:
         if nodes in self.graph:  # First, because a tuple can be one node or several.
             return self._point_at.get(nodes, -1)
         if isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes):
@@ -65,7 +68,7 @@ class Measured:
         raise InputError(f"{name} must hold nodes of the graph; got {reprlib.repr(nodes)}")
 
     @cached_property
-    def _point_at(self) -> dict[Hashable, int]:
+    def _point_at(self) -> dict[Nodes, int]:
         return {key: point for point, key in enumerate(self.keys)}
 
 
@@ -165,14 +168,14 @@ def _measure_quotient(g: nx.DiGraph, metric: str) -> Measured:
     return Measured(g, space, [keys[row] for row in rows], bool(exact))
 
 
-def _check_weight(u: Hashable, v: Hashable, name: str, weight: Any) -> None:
+def _check_weight(u: Hashable, v: Hashable, name: str, weight: object) -> None:
     if not (isinstance(weight, float | numbers.Real) and 0 <= float(weight) < math.inf):
         raise InputError(
             f"edge ({u!r}, {v!r}) has {name} {weight!r}; weights must be finite and not negative"
         )
 
 
-def _listed(nodes: Any) -> Any:
+def _listed(nodes: Nodes) -> Nodes:
     """Sets, generators and views such as ``h.nodes``, as something that NumPy can read."""
     if isinstance(nodes, Hierarchy):
         nodes = range(len(nodes))

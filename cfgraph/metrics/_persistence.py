@@ -1,6 +1,7 @@
 """Vietoris-Rips persistence, and what it says about the Gromov-Hausdorff distance."""
 
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
@@ -122,7 +123,7 @@ def _block_loops(space: "GraphSpace", block: Ints) -> Floats:
     return complex_.persistence_intervals_in_dimension(1).reshape(-1, 2)
 
 
-def _gudhi() -> Any:
+def _gudhi() -> ModuleType:
     try:
         import gudhi.hera
     except ImportError as error:

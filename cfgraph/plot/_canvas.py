@@ -77,14 +77,14 @@ def segments(ax: Axes, starts: Floats, ends: Floats, **style: Any) -> Artist:
     return ax.add_collection(lines, autolim=False)
 
 
-def note(ax: Axes, xy: Any, text: str, colour: str) -> None:
+def note(ax: Axes, xy: Floats | tuple[float, float], text: str, colour: str) -> None:
     """Write a few characters just right of a point."""
     place: dict[str, Any] = {"xytext": (6, 0), "textcoords": "offset points", "va": "center"}
     box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
-    ax.annotate(text, tuple(xy), color=colour, fontsize="small", bbox=box, **place, **LITERAL)
+    ax.annotate(text, (xy[0], xy[1]), color=colour, fontsize="small", bbox=box, **place, **LITERAL)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Any, object]], loc: Any) -> None:
+def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], loc: Any) -> None:
     """A legend of (handle, label) pairs, whose labels are shown literally."""
     # Some versions of matplotlib drop a label that starts with "_", so they are filled in later.
     handles, blanks = [handle for handle, _ in entries], [" "] * len(entries)

@@ -1,11 +1,13 @@
 """A chart of small quantities by level, some of which are zero."""
 
-from typing import Any
-
 import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
+from cfgraph._base.types import Floats
 from cfgraph.plot import _canvas
 
 #: The share of the height that each row of zeros takes.
@@ -18,14 +20,14 @@ class LogChart:
     def __init__(self, ax: Axes | None, floor: float = 0.0) -> None:
         self.ax = _canvas.axes(ax)
         #: The legend, as pairs of a handle and a label.
-        self.keys: list[tuple[Any, object]] = []
+        self.keys: list[tuple[Artist, object]] = []
         self._floor, self._rows = floor, 0
 
-    def band(self, x: Any, low: Any, high: Any, colour: str) -> None:
+    def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
         """Shade between two curves."""
         self.ax.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
 
-    def mark_floor(self, x: Any, colour: str) -> None:
+    def mark_floor(self, x: Floats | pd.Index, colour: str) -> None:
         """Mark one series' zeros, in a row of their own."""
         if len(x):
             self._rows += 1

@@ -73,9 +73,9 @@ def errors(
     return chart.finish("level", _NAMES.get(column, column))
 
 
-def _by_trial(trials: Any, column: str) -> pd.DataFrame:
+def _by_trial(trials: Trials, column: str) -> pd.DataFrame:
     """One row a level, and one column a trial."""
-    frames = list(trials) if isinstance(trials, list | tuple) else [trials]
+    frames: list[pd.DataFrame] = list(trials) if isinstance(trials, list | tuple) else [trials]
     if not frames:
         raise InputError("scores has an empty list of trials; give at least one table")
     for frame in frames:

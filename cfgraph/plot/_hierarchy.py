@@ -1,7 +1,5 @@
 """A hierarchy where its centres lie."""
 
-from typing import Any
-
 import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
@@ -75,7 +73,13 @@ def hierarchy(
 
 
 def _draw(
-    ax: Axes, view: View, h: Hierarchy, colours: Any, edges: bool | None, *, hollow: bool = False
+    ax: Axes,
+    view: View,
+    h: Hierarchy,
+    colours: Floats | list[str],
+    edges: bool | None,
+    *,
+    hollow: bool = False,
 ) -> Floats:
     """Draw one tree, and return where. Deeper levels get finer marks, and lie underneath."""
     xy = view(h.centres, h.node_levels)

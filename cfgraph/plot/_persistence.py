@@ -1,7 +1,6 @@
 """Persistence diagrams."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,7 +48,7 @@ def persistence(diagrams: Sequence[ArrayLike], *, ax: Axes | None = None) -> Axe
     limits = np.array([-0.05, _NEVER + 0.06]) * span + low
     ax.fill_between(limits, limits[0], limits, color=_canvas.GREY, alpha=0.15, linewidth=0)
     ax.axhline(never, color=_canvas.GREY, linestyle=":", linewidth=1)
-    keys: list[tuple[Any, object]] = []
+    keys = []
     for dim, (bars, style) in enumerate(zip(tables, _canvas.styles(), strict=False)):
         bars = np.minimum(bars, never)
         places = (bars / span).round(_DECIMALS)
@@ -68,7 +67,7 @@ def persistence(diagrams: Sequence[ArrayLike], *, ax: Axes | None = None) -> Axe
     return ax
 
 
-def _checked(diagrams: Any) -> list[Floats]:
+def _checked(diagrams: object) -> list[Floats]:
     wanted = "diagrams must be a list of arrays (m, 2) of births and deaths, as from cg.persistence"
     if not isinstance(diagrams, list | tuple) or not diagrams:
         raise InputError(f"{wanted}; got {type(diagrams).__name__}")

@@ -1,7 +1,6 @@
 """From centres in any dimension to the page."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -82,7 +81,7 @@ def bands(tree: Tree) -> Iterator[tuple[int, slice]]:
         yield level, slice(tree.offsets[level], tree.offsets[min(level + step, tree.depth + 1)])
 
 
-def cloud_style(count: int) -> dict[str, Any]:
+def cloud_style(count: int) -> dict[str, float]:
     """Marks for data points, faint enough that their density shows."""
     size, alpha = 1.7 * _canvas.marker_size(count + 1), 4 * (count + 1) ** -0.25
     return {"markersize": min(size, 4), "alpha": min(alpha, 0.6), "zorder": 0.9}
