@@ -1,17 +1,11 @@
 """The paper's closed forms, as small functions.
 
-The arguments keep one meaning throughout:
+A field is an infinite tree of centres. Its truncation at a depth is its levels down to that one,
+and its completion is the whole tree with the limit of every endless branch added. At scale 1 the
+steps do not shrink, so bounds on a completion are infinite.
 
-``scale``
-    ``s``. At 1 the series diverge, and bounds on a completion are infinite.
-``radius``
-    Of the root's cell, which is the paper's ``λ_max`` wherever cells are concerned.
-``residual_bound``
-    On the Euclidean length of residuals, which is ``λ_max`` wherever centres are concerned.
-``dim``, ``p``
-    The space. They matter only to ``pt``, and only for ``p < 2``.
-``depth``
-    ``L``, the deepest level of a truncation.
+Numbers in brackets are the paper's equations. Its ``λ_max`` is ``radius`` here wherever cells are
+concerned, and ``residual_bound`` wherever centres are.
 """
 
 import math
@@ -40,16 +34,51 @@ __all__ = [
 
 
 class NetworkOrders(NamedTuple):
-    """Orders of growth, with unknown constants left out: compare them, do not build to them."""
+    """The size of a network, as :func:`network_orders` gives it.
+
+    These are orders of growth, with unknown constants left out: compare them, do not build to them.
+
+    Parameters
+    ----------
+    width : float
+        The order of the number of units in a layer.
+    depth : float
+        The order of the number of layers.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.network_orders(0.25, k=4, scale=0.5).width
+    16.0
+    """
 
     width: float
     depth: float
 
 
 def depth_within(eps: float, *, scale: float, radius: float) -> int:
-    """``L_ε`` of Theorem 4.1: a depth whose cell metric is within ``eps`` of the completion.
+    """Find a depth at which a field is within ``eps`` of its completion, in the cell metric.
 
-    >>> depth_within(0.01, scale=0.5, radius=1.0)
+    The completion is the infinite tree with its limit points. The depth is ``L_ε`` of Theorem 4.1.
+
+    Parameters
+    ----------
+    eps : float
+        The Gromov-Hausdorff distance to allow, above 0.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1).
+    radius : float
+        The radius of the root's cell.
+
+    Returns
+    -------
+    int
+        A depth of at least 2 that is enough for any such field. A given field may need less.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.depth_within(0.01, scale=0.5, radius=1.0)
     9
     """
     eps, radius = checks.positive("eps", eps), checks.positive("radius", radius)
@@ -59,21 +88,57 @@ def depth_within(eps: float, *, scale: float, radius: float) -> int:
 
 
 def growth_exponent(*, k: int, scale: float) -> float:
-    """``γ = log K / -log s`` of Theorem 4.1: accuracy ``ε`` takes about ``ε**-γ`` nodes.
+    """Give the rate at which a tree must grow as the accuracy asked of it tightens.
 
-    >>> growth_exponent(k=4, scale=0.5)
+    This is ``γ = log K / -log s`` of Theorem 4.1: accuracy ``ε`` takes about ``ε**-γ`` nodes.
+
+    Parameters
+    ----------
+    k : int
+        The number of children of each node, at least 2.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1).
+
+    Returns
+    -------
+    float
+        The exponent ``γ``.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.growth_exponent(k=4, scale=0.5)
     2.0
     """
     return math.log(checks.integer("k", k, 2)) / -math.log(checks.real("scale", scale, 0, 1))
 
 
 def network_orders(eps: float, *, k: int, scale: float, aspect: float = 1.0) -> NetworkOrders:
-    """The orders of Theorem 4.1's ReLU network, which is exact down to :func:`depth_within`.
+    """Give the size of Theorem 4.1's ReLU network, which is exact down to :func:`depth_within`.
 
     Its width is ``ε**-γ`` and its depth ``ε**(-3γ/2) * (1 + log(aspect) / log(1/ε))``, up to
-    constants and logarithms. ``aspect`` bounds the :func:`aspect_ratio` of the parents' centres.
+    constants and logarithms, where ``γ`` is the :func:`growth_exponent`.
 
-    >>> network_orders(0.25, k=4, scale=0.5)
+    Parameters
+    ----------
+    eps : float
+        The accuracy ``ε``, in (0, 1).
+    k : int
+        The number of children of each node, at least 2.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1).
+    aspect : float, default 1.0
+        A bound on the :func:`aspect_ratio` of the parents' centres.
+
+    Returns
+    -------
+    NetworkOrders
+        The orders of the ``width`` and the ``depth``. One too large for a float is infinite.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.network_orders(0.25, k=4, scale=0.5)
     NetworkOrders(width=16.0, depth=64.0)
     """
     eps, aspect = checks.real("eps", eps, 0, 1), checks.positive("aspect", aspect)
@@ -92,12 +157,42 @@ def domination(
     dim: int | None = None,
     p: float = 2,
 ) -> float:
-    """The ``c`` of (21): no distance in ``metric`` exceeds ``c`` times that in ``tree``.
+    """Bound the ratio of a distance in ``metric`` to the same distance in ``tree``.
 
-    It is ``2 * radius**2 / s`` for ``cell``, and ``κ * residual_bound`` for ``pt``, where
-    ``κ = dim**max(1/p - 1/2, 0)`` is the most that the ``p``-norm exceeds the Euclidean (20).
+    This is the ``c`` of (21). It is ``2 * radius**2 / s`` for ``cell``, and ``κ * residual_bound``
+    for ``pt``, where ``κ = dim**max(1/p - 1/2, 0)`` is the most that the ``p``-norm exceeds the
+    Euclidean (20).
 
-    >>> domination("pt", scale=0.5, residual_bound=1.0, dim=4, p=1)
+    Parameters
+    ----------
+    metric : {"tree", "pt", "cell"}
+        How edges are weighed; see :func:`cfgraph.distance`.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    radius : float, optional
+        The radius of the root's cell. Only ``cell`` needs it.
+    residual_bound : float, optional
+        The greatest Euclidean length of a residual, which is a node's step from its parent divided
+        by ``s**level``. Only ``pt`` needs it.
+    dim : int, optional
+        The dimension of the centres. Only ``pt`` needs it, and only if ``p < 2``.
+    p : float, default 2
+        The order of the norm that measures edges, from 1 to infinity.
+
+    Returns
+    -------
+    float
+        The factor ``c``, which is 1 for ``tree`` itself.
+
+    Raises
+    ------
+    InputError
+        If the metric is none of the three, or a number that it needs is missing or out of range.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.domination("pt", scale=0.5, residual_bound=1.0, dim=4, p=1)
     2.0
     """
     scale, p = checks.scale(scale), checks.norm_order(p)
@@ -120,13 +215,45 @@ def tail_bound(
     dim: int | None = None,
     p: float = 2,
 ) -> float:
-    """The most that a field's completion can be from its truncation at ``depth``.
+    """Bound how far a field's completion can be from its levels down to ``depth``.
 
-    This is ``c * s**(depth + 1) / (1 - s)``, with the ``c`` of :func:`domination`. It bounds both
-    the Hausdorff and the Gromov-Hausdorff distance: (25) for ``tree``, (34) for ``pt``, and (23)
-    and (35) for ``cell``.
+    The completion is the infinite tree with its limit points. The bound is
+    ``c * s**(depth + 1) / (1 - s)``, with the ``c`` of :func:`domination`. It holds for both the
+    Hausdorff and the Gromov-Hausdorff distance: (25) for ``tree``, (34) for ``pt``, and (23) and
+    (35) for ``cell``.
 
-    >>> tail_bound("tree", 3, scale=0.5), tail_bound("cell", 3, scale=0.5, radius=1.0)
+    Parameters
+    ----------
+    metric : {"tree", "pt", "cell"}
+        How edges are weighed; see :func:`cfgraph.distance`.
+    depth : int
+        The deepest level that is kept. The root is level 0.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    radius : float, optional
+        The radius of the root's cell. Only ``cell`` needs it.
+    residual_bound : float, optional
+        The greatest Euclidean length of a residual, which is a node's step from its parent divided
+        by ``s**level``. Only ``pt`` needs it.
+    dim : int, optional
+        The dimension of the centres. Only ``pt`` needs it, and only if ``p < 2``.
+    p : float, default 2
+        The order of the norm that measures edges, from 1 to infinity.
+
+    Returns
+    -------
+    float
+        The bound, which is infinite at scale 1.
+
+    Raises
+    ------
+    InputError
+        If the metric is none of the three, or a number that it needs is missing or out of range.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.tail_bound("tree", 3, scale=0.5), theory.tail_bound("cell", 3, scale=0.5, radius=1.0)
     (0.125, 0.5)
     """
     c = domination(metric, scale=scale, radius=radius, residual_bound=residual_bound, dim=dim, p=p)
@@ -152,7 +279,40 @@ def tree_gap(
     field, bounded by (27) or (28) and by (24). The paper proves the upper bounds for ``cell``, and
     its argument holds for ``pt`` too. Under ``cell`` they assume that no cell is empty.
 
-    >>> tree_gap("pt", 2, scale=0.5, residual_bound=0.5)
+    Parameters
+    ----------
+    metric : {"tree", "pt", "cell"}
+        How edges are weighed; see :func:`cfgraph.distance`.
+    depth : int
+        The deepest level that is kept. The root is level 0.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    radius : float, optional
+        The radius of the root's cell. Only ``cell`` needs it.
+    residual_bound : float, optional
+        The greatest Euclidean length of a residual, which is a node's step from its parent divided
+        by ``s**level``. Only ``pt`` needs it.
+    dim : int, optional
+        The dimension of the centres. Only ``pt`` needs it, and only if ``p < 2``.
+    p : float, default 2
+        The order of the norm that measures edges, from 1 to infinity.
+    completion : bool, default False
+        If true, the side under ``metric`` is the infinite tree with its limit points.
+
+    Returns
+    -------
+    lower, upper : float
+        The ends of an interval that holds the distance.
+
+    Raises
+    ------
+    InputError
+        If the metric is none of the three, or a number that it needs is missing or out of range.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.tree_gap("pt", 2, scale=0.5, residual_bound=0.5)
     (0.375, 0.75)
     """
     c = domination(metric, scale=scale, radius=radius, residual_bound=residual_bound, dim=dim, p=p)
@@ -165,12 +325,31 @@ def tree_gap(
 def lipschitz_constant(
     a1: float, a2: float, sigma: float, *, sigma_max: float = 1.0, packing_radius: float = 1.0
 ) -> float:
-    """``L_r`` of (16), for the residuals of :func:`cfgraph.fields.cfg`.
+    """Bound how fast the residuals of :func:`cfgraph.fields.cfg` change with the parent's centre.
 
-    ``a1``, ``a2`` (in the Frobenius norm) and ``sigma`` are the Lipschitz constants of the three
-    functions, and ``packing_radius`` is the length of the longest vector in the packing.
+    A residual is a node's step from its parent, divided by ``s**level``. That generator makes them
+    by turning and stretching a fixed packing of vectors. The bound is ``L_r`` of (16).
 
-    >>> lipschitz_constant(1.0, 2.0, 0.25, sigma_max=0.5)
+    Parameters
+    ----------
+    a1, a2 : float
+        The Lipschitz constants, in the Frobenius norm, of the two functions that turn the packing.
+    sigma : float
+        The Lipschitz constant of the function that stretches it.
+    sigma_max : float, default 1.0
+        The largest value of that function.
+    packing_radius : float, default 1.0
+        The length of the longest vector in the packing.
+
+    Returns
+    -------
+    float
+        The most that a residual changes for each unit that the parent's centre moves.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.lipschitz_constant(1.0, 2.0, 0.25, sigma_max=0.5)
     1.75
     """
     turning = checks.non_negative("a1", a1) + checks.non_negative("a2", a2)
@@ -181,12 +360,32 @@ def lipschitz_constant(
 def level_separation(
     level: int, *, scale: float, separation: float, residual_bound: float, lipschitz: float
 ) -> float:
-    """The lower bound (18) on the Euclidean distance between two centres of one level.
+    """Bound from below the Euclidean distance between two centres of one level, by (18).
 
-    ``separation`` is the least distance between sibling residuals, and ``lipschitz`` is the rule's
-    :func:`lipschitz_constant`. Once the bound has fallen to 0 it stays there.
+    Parameters
+    ----------
+    level : int
+        The level, from 1 for the root's children.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    separation : float
+        The least distance between the residuals of two siblings. A residual is a node's step from
+        its parent, divided by ``s**level``.
+    residual_bound : float
+        The greatest Euclidean length of a residual.
+    lipschitz : float
+        The most that a residual changes for each unit that the parent's centre moves, as from
+        :func:`lipschitz_constant`.
 
-    >>> level_separation(2, scale=0.25, separation=2.0, residual_bound=1.0, lipschitz=0.0)
+    Returns
+    -------
+    float
+        The bound. Once it has fallen to 0, it stays there on every deeper level.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.level_separation(2, scale=0.25, separation=2.0, residual_bound=1.0, lipschitz=0.0)
     0.125
     """
     scale, separation = checks.scale(scale), checks.non_negative("separation", separation)
@@ -202,12 +401,33 @@ def level_separation(
 def stays_separated(
     *, scale: float, separation: float, residual_bound: float, lipschitz: float
 ) -> bool:
-    """The condition of Corollary C.7, with the arguments of :func:`level_separation`.
+    """Test the condition of Corollary C.7, under which the centres of each level stay apart.
 
     If it holds, centres on every level ``l`` are at least ``s**l * separation`` apart, so a network
     of size polynomial in the number of nodes can memorise a level.
 
-    >>> stays_separated(scale=0.25, separation=2.0, residual_bound=1.0, lipschitz=1.0)
+    Parameters
+    ----------
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    separation : float
+        The least distance between the residuals of two siblings. A residual is a node's step from
+        its parent, divided by ``s**level``.
+    residual_bound : float
+        The greatest Euclidean length of a residual.
+    lipschitz : float
+        The most that a residual changes for each unit that the parent's centre moves, as from
+        :func:`lipschitz_constant`.
+
+    Returns
+    -------
+    bool
+        Whether the condition holds. Centres may stay apart even if it does not.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.stays_separated(scale=0.25, separation=2.0, residual_bound=1.0, lipschitz=1.0)
     True
     """
     scale, separation = checks.scale(scale), checks.non_negative("separation", separation)
@@ -217,12 +437,30 @@ def stays_separated(
 
 
 def aspect_ratio(points: ArrayLike) -> float:
-    """The largest Euclidean distance between distinct points ``(n, d)``, over the smallest.
+    """Divide the largest Euclidean distance between distinct points by the smallest.
 
-    Repeated points count once. Exact, in little memory; the time is quadratic only in the number
-    of points that lie near the outside.
+    The result is exact and takes little memory. The time is quadratic only in the number of points
+    that lie near the outside.
 
-    >>> aspect_ratio([[0.0], [1.0], [1.0], [4.0]])
+    Parameters
+    ----------
+    points : array_like of shape (n, d)
+        The points, one a row. Repeated points count once.
+
+    Returns
+    -------
+    float
+        The ratio, which is at least 1.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than two distinct points.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.aspect_ratio([[0.0], [1.0], [1.0], [4.0]])
     4.0
     """
     from scipy.spatial import KDTree, distance
@@ -249,7 +487,24 @@ def packing_probability(dim: int, k: int, separation: float) -> float:
     This is the union bound of Proposition E.4 with the exact area of a spherical cap, so it is
     exact for ``k = 2``. The paper's estimate of that area (Lemma E.3) is too small in the plane.
 
-    >>> round(packing_probability(2, 2, 1.0), 4)
+    Parameters
+    ----------
+    dim : int
+        The dimension of the vectors, which are drawn uniformly from the unit sphere.
+    k : int
+        The number of vectors, at least 2.
+    separation : float
+        The least Euclidean distance to ask of every pair, above 0.
+
+    Returns
+    -------
+    float
+        The bound, from 0 to 1.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> round(theory.packing_probability(2, 2, 1.0), 4)
     0.6667
     """
     from scipy.special import betainc

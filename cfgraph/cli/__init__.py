@@ -28,7 +28,23 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status."""
+    """Run the ``cfgraph`` command.
+
+    Parameters
+    ----------
+    argv : sequence of str, optional
+        The words after ``cfgraph``. By default they are those of the process.
+
+    Returns
+    -------
+    int
+        The exit status: 0 on success, 1 after an error, and 130 if interrupted.
+
+    Raises
+    ------
+    SystemExit
+        After ``--help`` or ``--version``, or with status 2 if the words cannot be parsed.
+    """
     parser = _Parser(prog="cfgraph", description="Learn, grow and compare classification fields.")
     parser.add_argument("--version", action="version", version=f"cfgraph {cg.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -25,24 +25,42 @@ def cluster(
     """Split points into ``k`` clusters, then each of those, down to ``depth``.
 
     A node's centre is the mean of its points, and its ``size`` their number. Nodes whose points are
-    too few or all equal become early leaves. Slots are in the canonical order of
+    too few or all equal become early leaves. Siblings are in the canonical order of
     :func:`reorder_slots`. A deeper tree from the same seed refines a shallower one.
 
     Parameters
     ----------
-    points : (n, d) numbers
-        Or ``(2, n, d)``: two views of each point, for "scp". Centres are in the first.
-    splitter : "kmeans", "scp" or a scikit-learn clusterer
-        "scp" is the paper's deep clustering. A clusterer is cloned for each node, with its number
-        of clusters (if it takes one) set to ``k``; points that it calls noise stay in the parent.
-        ``size`` follows the splitter's labels, and ``locate`` the nearest centre. The two agree for
-        "kmeans", and need not otherwise.
+    points : array_like of shape (n, d) or (2, n, d)
+        The points, one a row. The second shape holds two views of each point, such as embeddings of
+        two crops of an image, for "scp". Centres are then in the first view.
+    k : int, default 3
+        The number of clusters to split a node into, at least 2.
+    depth : int, default 5
+        The most times to split on the way down from the root.
+    splitter : {"kmeans", "scp"} or scikit-learn clusterer, default "kmeans"
+        How to split one node. "scp" is the paper's deep clustering. A clusterer is cloned for each
+        node, with its number of clusters (if it takes one) set to ``k``; points that it calls noise
+        stay in the parent. ``size`` follows the splitter's labels, and ``locate`` the nearest
+        centre. The two agree for "kmeans", and need not otherwise.
+    seed : int, default 0
+        Fixes the splitter's random choices.
     min_size : int, optional
         The fewest points that a node needs to be split; ``k`` by default.
     scale : float, optional
-        Estimated from the tree by default.
-    device : str, optional
-        Where "scp" trains.
+        The factor by which steps from parent to child shrink with each level, in (0, 1]. It moves
+        no centre, and is estimated from the tree by default.
+    device : str or torch.device, optional
+        Where "scp" trains: ``"cuda"`` or ``"cuda:N"``, and the CPU by default.
+
+    Returns
+    -------
+    Hierarchy
+        The tree of clusters, whose root stands for all the points.
+
+    Raises
+    ------
+    InputError
+        If the points are not a table of finite numbers, or a clusterer fails on a node.
 
     Examples
     --------

@@ -32,9 +32,9 @@ class Budget:
 
     Sizes are rates: they count non-zero parameters in units of the theorem's unknown constant
     ``C``, with natural logarithms. A number too large or small for a float is a
-    :class:`decimal.Decimal`, as is the rest of its column.
+    :class:`decimal.Decimal`, as is the rest of its column. Each parameter is also an attribute.
 
-    Attributes
+    Parameters
     ----------
     table : pandas.DataFrame
         One row an internal node, keyed as in the graph, parents first. The columns are ``level``,
@@ -61,6 +61,14 @@ class Budget:
     direct_size : float
         ``ε**(-d/s) log(2/ε)``, with ``ε`` capped at 1/2: the rate of a network that ignores the
         tree. Its ``C`` is that of ``d`` dimensions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from cfgraph.compositions import Node, budget
+    >>> plan = budget(Node(np.square, Node(np.sin, 0, lipschitz=1), lipschitz=2), 0.75)
+    >>> plan.table["weight"].tolist(), plan.tolerance
+    ([1.0, 2.0], 0.25)
     """
 
     table: pd.DataFrame
@@ -91,14 +99,15 @@ def budget(composition: Composition | Node | nx.DiGraph, epsilon: float) -> Budg
 
     Parameters
     ----------
-    composition : Composition
-        Or the nested nodes or graph that make one.
+    composition : Composition, Node or networkx.DiGraph
+        A composition, or the nested nodes or graph that make one.
     epsilon : float
         The uniform error allowed at the root, in (0, 1].
 
     Returns
     -------
     Budget
+        Each node's weight, tolerances and sizes in ``table``, with their totals and bounds.
 
     Raises
     ------

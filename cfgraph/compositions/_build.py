@@ -49,8 +49,8 @@ def build_network(
 
     Parameters
     ----------
-    composition : Composition
-        Or the nested nodes or graph that make one.
+    composition : Composition, Node or networkx.DiGraph
+        A composition, or the nested nodes or graph that make one.
     epsilon : float
         The uniform error allowed, in (0, 1].
     tolerances : {"optimal", "common"}
@@ -63,7 +63,7 @@ def build_network(
         ``Linear`` and ``ReLU`` modules, which is copied. Supplied networks are measured first,
         and the other nodes share what they leave of ``epsilon``.
     seed : int
-        For training and measuring.
+        Fixes the random choices in training and measuring.
 
     Returns
     -------

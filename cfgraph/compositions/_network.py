@@ -61,6 +61,15 @@ class Network(nn.Module):
     It is ``layers(x)[:, 0]``, computed in chunks. The parameters are float64 and frozen; ``error``
     and ``table`` describe them as built, and no longer apply once they are trained or rounded.
 
+    Parameters
+    ----------
+    layers : sequence of (scipy.sparse.csr_array, ndarray)
+        The ``weight`` and ``bias`` of each linear layer, as named tuples. A ReLU follows each.
+    table : pandas.DataFrame
+        How each node was approximated, as described below.
+    error : float
+        The error of the whole network, as described below.
+
     Attributes
     ----------
     layers : torch.nn.Sequential
@@ -116,7 +125,31 @@ class Network(nn.Module):
         return sum(int(parameter.count_nonzero()) for parameter in self.parameters())
 
     def forward(self, points: ArrayLike | Tensor) -> Tensor:
-        """The values ``(n,)`` at ``points`` ``(n, d)``."""
+        """Evaluate the network. Calling the network itself does this.
+
+        Parameters
+        ----------
+        points : array_like or torch.Tensor of shape (n, d)
+            The points, one a row, with every coordinate in [0, 1].
+
+        Returns
+        -------
+        torch.Tensor of shape (n,)
+            The value at each point, with the type and device of the network's weights.
+
+        Raises
+        ------
+        InputError
+            If the points have the wrong shape, or one lies outside the unit cube.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from cfgraph.compositions import Node, build_network
+        >>> network = build_network(Node(np.square, 0, lipschitz=2), 0.01)
+        >>> abs(network([[0.5]]).item() - 0.25) <= 0.01
+        True
+        """
         linear = [module for module in self.layers if isinstance(module, SparseLinear)]
         checked, like = cube_points(points, linear[0].in_features), linear[0].values
         x = (points if isinstance(points, Tensor) else torch.tensor(checked)).to(like)

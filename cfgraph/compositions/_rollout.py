@@ -25,6 +25,7 @@ def rollout_bound(
 ) -> pd.DataFrame:
     """Bound, level by level, how far a predicted rollout's centres are from the true ones.
 
+    A rule gives each child a residual, which is its step from its parent over ``scale**level``.
     If ``e[l]`` is the largest distance between the two centres of one address at level ``l``,
     ``e[l+1] <= lipschitz[l] * e[l] + scale**(l+1) * accuracy[l]``. Any norm will do, if all the
     arguments use it. Each array below is one number, or one for each parent level from ``start``
@@ -36,7 +37,7 @@ def rollout_bound(
         The largest distance between a predicted and a true residual, at the *predicted* centres.
         A training error is not such a bound.
     scale : float
-        The scale ``s`` that both fields share, in (0, 1].
+        The factor ``s`` by which both fields' steps shrink with each level, in (0, 1].
     depth : int
         The last level.
     lipschitz : float or array_like, optional

@@ -22,6 +22,11 @@ from cfgraph.hierarchy._views import Extras, GraphAttributes, adjacency_maps, no
 class Hierarchy(nx.DiGraph):
     """A finite tree of cluster centres: a frozen ``networkx.DiGraph`` stored as arrays.
 
+    A node's *level* is its number of edges from the root, and its *slot* is its place among its
+    siblings, from 0. Its *address* is the slots on the path from the root. Its *centre* is a point,
+    and its *cell* is the part of its parent's cell that is nearer to that point than to any
+    sibling's. The root's cell is a ball.
+
     Nodes are the integers ``0..n-1`` in level order, so a node is also its row in every array.
     Edges run from parent to child. Trees may be ragged.
 
@@ -29,8 +34,13 @@ class Hierarchy(nx.DiGraph):
     from points. Edges carry ``slot`` and ``weight``, their length. These and the structure are
     read-only; attributes of your own can be set as on any graph.
 
-    Build one with :func:`~cfgraph.cluster`, :meth:`Field.rollout` or a ``from_`` method. Calling
-    the class, as NetworkX does to make copies and subgraphs, gives an ordinary ``DiGraph``.
+    Build one with :func:`~cfgraph.cluster`, :meth:`Field.rollout` or a ``from_`` method.
+
+    Parameters
+    ----------
+    *args, **kwargs : object
+        These go to ``networkx.DiGraph``. Calling the class, as NetworkX does to make copies and
+        subgraphs, gives an ordinary ``DiGraph``.
 
     Examples
     --------
@@ -63,9 +73,37 @@ class Hierarchy(nx.DiGraph):
         radius: float | None = None,
         p: float = 2,
     ) -> Hierarchy:
-        """Build a complete tree from arrays ``(1, d), (K, d), (K*K, d), ...``.
+        """Build a complete tree, in which every parent has ``K`` children, from its centres.
 
-        Children are stored parent by parent. The keywords are those of :meth:`from_parents`.
+        Parameters
+        ----------
+        levels : sequence of array_like
+            The centres of each level from the root down, with shapes
+            ``(1, d), (K, d), (K*K, d), ...``. The children of one parent are next to each other, in
+            the order of their parents.
+        scale : float, optional
+            The factor by which steps shrink from one level to the next, in (0, 1]. By default it is
+            estimated from the edges, as in :meth:`from_parents`.
+        radius : float, optional
+            The radius of the root's cell. By default it is just enough to hold every centre.
+        p : float, default 2
+            The order of the norm that measures edges and shapes cells, from 1 to infinity.
+
+        Returns
+        -------
+        Hierarchy
+            The tree, with its nodes numbered in the order given.
+
+        Raises
+        ------
+        InputError
+            If a level has the wrong shape, ``K`` is under 2, or a centre is not finite.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.Hierarchy.from_levels([[[0, 0]], [[-1, 0], [1, 0], [0, 1]]], scale=0.5)
+        <Hierarchy: 4 nodes, depth 1, k=3, dim=2, scale=0.5>
         """
         if not isinstance(levels, Iterable):
             raise InputError(f"levels must be a list of arrays; got {type(levels).__name__}")
@@ -96,22 +134,42 @@ class Hierarchy(nx.DiGraph):
         radius: float | None = None,
         p: float = 2,
     ) -> Hierarchy:
-        """Build any tree from rows in any order. They are renumbered in level order.
+        """Build a tree of any shape from a parent and a centre for each row.
 
         Parameters
         ----------
-        parents : (n,) integers
-            Each row's parent row, -1 at the root.
-        centres : (n, d) numbers
-        slots : (n,) integers, optional
-            Each row's place under its parent. By default siblings keep the order of their rows.
+        parents : array_like of int, shape (n,)
+            Each row's parent row, and -1 at the root. The rows may be in any order.
+        centres : array_like of shape (n, d)
+            Each row's position.
+        slots : array_like of int, shape (n,), optional
+            Each row's place among its siblings, from 0. By default siblings keep the order of their
+            rows.
         scale : float, optional
-            In (0, 1]. By default the median factor by which the median edge shrinks per level,
-            capped at 1 with a warning, and 1 below depth 2.
+            The factor by which steps shrink from one level to the next, in (0, 1]. By default it is
+            the median factor by which the median edge shrinks per level, capped at 1 with a
+            warning, and 1 below depth 2.
         radius : float, optional
-            Of the root's cell. By default just enough to hold every centre.
-        p : float
-            The norm, from 1 to infinity.
+            The radius of the root's cell. By default it is just enough to hold every centre.
+        p : float, default 2
+            The order of the norm that measures edges and shapes cells, from 1 to infinity.
+
+        Returns
+        -------
+        Hierarchy
+            The tree, with its nodes renumbered level by level from the root.
+
+        Raises
+        ------
+        InputError
+            If the parents do not form one tree, siblings share a slot, or a centre is not finite.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_parents([2, 2, -1], [[-1.0], [3.0], [0.0]])
+        >>> h.parents.tolist(), h.centres.ravel().tolist()
+        ([-1, 0, 0], [0.0, -1.0, 3.0])
         """
         return assemble(Arrays.build(parents, centres, slots, scale=scale, radius=radius, p=p)[0])
 
@@ -133,14 +191,37 @@ class Hierarchy(nx.DiGraph):
 
         Parameters
         ----------
+        G : networkx.Graph
+            The tree. If it is directed and no ``root`` is given, its edges must run from parent to
+            child.
         centre : str or sequence of str, optional
             The attribute that holds the coordinates, or one attribute for each. By default
             ``centre``, ``center`` or ``pos``; else ``centre_0``, ``centre_1``, ...; else ``x``,
             ``y``, ``z`` (also as "Position X").
-        root : node, optional
+        root : hashable, optional
             Direct every edge away from this node. An undirected graph needs it.
         scale, radius, p : float, optional
-            Taken from ``G.graph`` if they are there, or else as in :meth:`from_parents`.
+            These mean what they do in :meth:`from_parents`. By default they are taken from
+            ``G.graph`` if they are there, and otherwise have that method's defaults.
+
+        Returns
+        -------
+        Hierarchy
+            The tree, with its nodes renumbered level by level from the root.
+
+        Raises
+        ------
+        InputError
+            If the graph is not a tree, or a node has no coordinates.
+
+        Examples
+        --------
+        >>> import cfgraph as cg, networkx as nx
+        >>> G = nx.DiGraph([("trunk", "twig")])
+        >>> nx.set_node_attributes(G, {"trunk": (0, 0), "twig": (3, 4)}, "pos")
+        >>> h = cg.Hierarchy.from_networkx(G)
+        >>> h.nodes[1]["label"], h.edges[0, 1]["weight"]
+        ('twig', 5.0)
         """
         return assemble(*read_graph(G, centre, root, scale=scale, radius=radius, p=p))
 
@@ -171,7 +252,7 @@ class Hierarchy(nx.DiGraph):
 
     @property
     def addresses(self) -> Ints:
-        """Each node's address, ``(n, depth)``, padded with -1."""
+        """The slots on the path from the root to each node, ``(n, depth)``, padded with -1."""
         return self._arrays.addresses
 
     @property
@@ -206,11 +287,35 @@ class Hierarchy(nx.DiGraph):
 
     @property
     def residual_bound(self) -> float | None:
-        """A bound on the Euclidean length of residuals at every depth, if one is known."""
+        """A bound at every depth on a step's Euclidean length over ``scale**level``, if known."""
         return self._arrays.residual_bound
 
     def node(self, address: Sequence[int]) -> int:
-        """The node at an address. Trailing -1s, as in :attr:`addresses`, are ignored."""
+        """Find the node at an address.
+
+        Parameters
+        ----------
+        address : sequence of int
+            The slot, or place among siblings, to take at each step down from the root. Trailing
+            -1s, as in :attr:`addresses`, are ignored.
+
+        Returns
+        -------
+        int
+            The node. The empty address gives the root, 0.
+
+        Raises
+        ------
+        InputError
+            If no node has that address.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.node((1, 0))
+        5
+        """
         path = checks.integers("address", address)
         if path.ndim != 1:
             raise InputError(f"address must be a sequence of slots, as in (0, 2); got {address!r}")
@@ -226,27 +331,102 @@ class Hierarchy(nx.DiGraph):
         return node
 
     def centres_at(self, level: int) -> Floats:
-        """The centres of one level, ``(n, d)``."""
+        """Give the centres of the nodes on one level.
+
+        Parameters
+        ----------
+        level : int
+            The number of edges from the root, from 0 to :attr:`depth`.
+
+        Returns
+        -------
+        ndarray of shape (m, d)
+            A read-only view with a row for each node of the level, in order.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.centres_at(1).tolist()
+        [[-2.0], [2.0]]
+        """
         return self.centres[self._arrays.tree.level(checks.integer("level", level, 0, self.depth))]
 
     def truncate(self, depth: int) -> Hierarchy:
-        """Levels 0 to ``depth``, with the same node numbers, attributes, scale and radius."""
+        """Keep the levels from the root down to ``depth``.
+
+        Parameters
+        ----------
+        depth : int
+            The deepest level to keep. The root is level 0, and a depth past the last level keeps
+            them all.
+
+        Returns
+        -------
+        Hierarchy
+            A new hierarchy with the same node numbers, attributes, scale and radius.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.truncate(1)
+        <Hierarchy: 3 nodes, depth 1, k=2, dim=1, scale=0.5>
+        """
         tree = self._arrays.tree.truncate(min(checks.integer("depth", depth), self.depth))
         arrays = self._arrays.take(tree, slice(len(tree)))
         return assemble(arrays, self._extras.take(np.arange(len(tree))))
 
     def locate(self, points: ArrayLike, depth: int | None = None) -> Ints:
-        """The node that each point reaches by always stepping to the nearest child.
+        """Find the node that each point reaches by always stepping to the nearest child.
 
-        Descent stops at ``depth`` or at a leaf. Ties go to the lowest slot, and points outside the
-        root's ball descend like any other.
+        Ties go to the lowest slot, and points outside the root's ball descend like any other.
+
+        Parameters
+        ----------
+        points : array_like of shape (n, d)
+            The points, one a row, in the space of the centres.
+        depth : int, optional
+            The level at which to stop, unless a leaf comes first. By default every point goes on to
+            a leaf.
+
+        Returns
+        -------
+        ndarray of int, shape (n,)
+            The node at which each point stops.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.locate([[-2.5], [0.5]]).tolist(), h.locate([[-2.5], [0.5]], depth=1).tolist()
+        ([3, 5], [1, 2])
         """
         table = checks.points("points", points, dim=self.dim, allow_empty=True)
         depth = self.depth if depth is None else checks.integer("depth", depth)
         return deque(self._arrays.descend(table, depth), maxlen=1).pop()
 
     def size(self, weight: Hashable | None = None) -> float:
-        """The number of edges, or the sum of their ``weight`` attributes."""
+        """Count the edges, or add up one of their attributes, as on any NetworkX graph.
+
+        Parameters
+        ----------
+        weight : hashable, optional
+            The edge attribute to add up, such as ``"weight"`` for the edges' lengths. An edge
+            without it counts as 1.
+
+        Returns
+        -------
+        int or float
+            The number of edges, or the sum if ``weight`` is given.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.size(), h.size("weight")
+        (6, 8.0)
+        """
         return len(self) - 1 if weight is None else super().size(weight)
 
     def __repr__(self) -> str:

@@ -20,17 +20,30 @@ def reorder_slots(
 ) -> Hierarchy:
     """Reorder every node's children, each taking its subtree and attributes along.
 
-    A rule can be learned only if slot 0 means much the same under every parent. The canonical order
-    (section F.3.4 of the paper) sorts siblings by the angle of their step from the parent, in the
-    plane of the centres' first two principal directions, and then by its length.
+    A node's slot is its place among its siblings. A rule can be learned only if slot 0 means much
+    the same under every parent. The canonical order (section F.3.4 of the paper) sorts siblings by
+    the angle of their step from the parent, in the plane of the centres' first two principal
+    directions, and then by its length.
 
     Parameters
     ----------
-    keys : (n,) numbers, optional
-        Sort siblings by these instead, one for each node.
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
+    keys : array_like of shape (n,), optional
+        Sort siblings by these numbers instead, one for each node, smallest first.
     observed : int, optional
         Fit the principal directions on levels 0 to ``observed`` only, so that deeper levels can
         serve as a fair test. By default all levels are used.
+
+    Returns
+    -------
+    Hierarchy
+        A new hierarchy, whose nodes are renumbered and whose slots count from 0 under each parent.
+
+    Raises
+    ------
+    InputError
+        If ``keys`` has the wrong shape, or is given together with ``observed``.
 
     Examples
     --------

@@ -60,6 +60,7 @@ def embed(
     Returns
     -------
     ndarray of float32, shape (n, d), or (2, n, d) for two views
+        A row for each image, with as many columns as the model has features.
 
     Raises
     ------

@@ -24,14 +24,27 @@ _NOT_PICTURES = {".pdf", ".eps", ".ps", ".h5", ".hdf", ".mpg", ".mpeg", ".bufr",
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ImageSet:
-    """Images in a fixed order, each decoded to RGB when it is indexed. See :func:`collect`.
+    """Images in a fixed order, each decoded to an RGB PIL image when it is indexed.
 
-    Attributes
+    Make one with :func:`collect`. Its ``names`` and ``labels`` are attributes.
+
+    Parameters
     ----------
+    _items : sequence or ndarray
+        The images as they were found, which is for :func:`collect` to fill in.
     names : list of str
         Each image's path within its folder, or its row in its array.
-    labels : ndarray or None
+    labels : ndarray, optional
         Each image's class, if the source is CIFAR or a ``.npz`` file with ``labels``.
+    _gain : int, optional
+        The factor that brings an array's pixels to 0..255, which is also for :func:`collect`.
+
+    Examples
+    --------
+    >>> import cfgraph as cg, numpy as np
+    >>> images = cg.images.collect(np.zeros((2, 8, 16), dtype=np.uint8))
+    >>> images.names, images[0].size
+    (['0', '1'], (16, 8))
     """
 
     _items: Sequence[_pictures.Picture] | np.ndarray
@@ -68,6 +81,11 @@ def collect(source: Source, *, skip_unreadable: bool = False) -> ImageSet:
         names, PIL images or arrays.
     skip_unreadable : bool
         Leave out files that cannot be decoded, with a warning that names them.
+
+    Returns
+    -------
+    ImageSet
+        The images with their ``names``, and their ``labels`` if the source has any.
 
     Raises
     ------

@@ -23,6 +23,11 @@ def admissibility(h: nx.DiGraph) -> pd.DataFrame:
     and (2). A node's residual is its step from its parent, over ``scale**level``. Lengths here are
     Euclidean whatever ``h.p`` is, as they are in those bounds.
 
+    Parameters
+    ----------
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
+
     Returns
     -------
     DataFrame

@@ -21,14 +21,18 @@ def compare_depths(
 ) -> pd.DataFrame:
     """Compare truncations of a hierarchy with all of it, and with its metric completion.
 
+    A truncation is the levels from the root down to some depth. The completion is the infinite tree
+    that the hierarchy is the top of, with its limit points.
+
     Parameters
     ----------
-    h : Hierarchy or rooted nx.DiGraph
-    depths : integers, optional
-        From 0 to ``h.depth``; by default all of those.
-    metrics : names
-        Any of "tree", "pt" and "cell". Under ``cell``, nodes with empty cells are left out, with a
-        warning.
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
+    depths : iterable of int, optional
+        The depths at which to truncate, from 0 to ``h.depth``. By default all of those are used.
+    metrics : iterable of str, default ("tree", "pt", "cell")
+        The ways to weigh edges; see :func:`distance`. Under ``cell``, nodes with empty cells are
+        left out, with a warning.
 
     Returns
     -------

@@ -21,18 +21,20 @@ def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
 
     Parameters
     ----------
-    g : Hierarchy, rooted nx.DiGraph or quotient
-    u, v : node, or array of nodes
-        Arrays broadcast against each other.
-    metric : {"pt", "tree", "cell"}
-        The weight of the edge into a node on level ``l``: the distance between the two centres;
-        ``scale**l``; or ``scale**(l - 1) * radius`` times the Hausdorff distance between the two
-        cells.
+    g : Hierarchy or networkx.DiGraph
+        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+    u, v : node or array_like of nodes
+        The ends of the paths. Arrays broadcast against each other.
+    metric : {"pt", "tree", "cell"}, default "pt"
+        How to weigh the edge into a node on level ``l``, that is, ``l`` edges from the root. ``pt``
+        takes the distance between the two centres. ``tree`` takes ``scale**l``, whatever the
+        centres. ``cell`` takes ``scale**(l - 1) * radius`` times the Hausdorff distance between the
+        two cells, which are the regions of space that belong to the nodes.
 
     Returns
     -------
-    float or array
-        Under ``cell``, NaN wherever either node's cell is empty.
+    float or ndarray
+        One distance for each pair. Under ``cell``, it is NaN wherever either node's cell is empty.
 
     Raises
     ------
@@ -75,10 +77,26 @@ def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
 def distance_matrix(
     g: nx.DiGraph, metric: str = "pt", *, nodes: Iterable[Hashable] | None = None
 ) -> Floats:
-    """The :func:`distance` between every two of ``nodes``, by default all in the graph's order.
+    """Tabulate the :func:`distance` between every two nodes.
 
-    The matrix is exactly symmetric. Under ``cell``, the row and column of an empty cell are NaN.
-    Raises ``TooLargeError``, at once, if it would not fit in memory.
+    Parameters
+    ----------
+    g : Hierarchy or networkx.DiGraph
+        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell"}, default "pt"
+        How edges are weighed; see :func:`distance`.
+    nodes : iterable of nodes, optional
+        The nodes of the rows and columns, in order. By default they are all, in the graph's order.
+
+    Returns
+    -------
+    ndarray of shape (m, m)
+        An exactly symmetric matrix. Under ``cell``, the row and column of an empty cell are NaN.
+
+    Raises
+    ------
+    TooLargeError
+        At once, if the matrix would not fit in memory.
 
     Examples
     --------
@@ -102,9 +120,20 @@ def distance_matrix(
 
 
 def diameter(g: nx.DiGraph, metric: str = "pt") -> float:
-    """The largest :func:`distance` between two nodes, found without a matrix.
+    """Find the largest :func:`distance` between two nodes, without a matrix.
 
-    Under ``cell``, nodes with empty cells are left out, with a warning.
+    Parameters
+    ----------
+    g : Hierarchy or networkx.DiGraph
+        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell"}, default "pt"
+        How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
+        out, with a warning.
+
+    Returns
+    -------
+    float
+        The largest distance, which is 0 for a single node.
 
     Examples
     --------
@@ -118,10 +147,26 @@ def diameter(g: nx.DiGraph, metric: str = "pt") -> float:
 
 
 def metric_graph(g: nx.DiGraph, metric: str = "pt") -> nx.Graph:
-    """An undirected graph on the same nodes, whose ``weight`` is that of the metric.
+    """Make an undirected graph on which NetworkX's shortest paths are the :func:`distance`.
 
-    NetworkX's shortest paths on it are the :func:`distance`. It carries no other attributes.
-    Under ``cell``, nodes with empty cells are left out, with a warning.
+    Parameters
+    ----------
+    g : Hierarchy or networkx.DiGraph
+        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell"}, default "pt"
+        How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
+        out, with a warning.
+
+    Returns
+    -------
+    networkx.Graph
+        The same nodes and edges, with the metric's ``weight`` on each edge. Other attributes of
+        nodes and edges are not copied.
+
+    Raises
+    ------
+    TooLargeError
+        If the graph would not fit in memory.
 
     Examples
     --------

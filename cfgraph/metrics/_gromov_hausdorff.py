@@ -26,6 +26,7 @@ class GromovHausdorff:
     Attributes
     ----------
     lower, upper : float
+        The ends of the interval.
     certified : bool
         False if cell weights were searched for. The interval then holds for the weights that were
         found, which are estimates.
@@ -47,22 +48,29 @@ def gromov_hausdorff(
 ) -> GromovHausdorff:
     """Bound the Gromov-Hausdorff distance between the nodes of two hierarchies or quotients.
 
-    The distance is half the least distortion of any correspondence between the two, and is NP-hard
-    to compute even for trees. The lower bound is the best from diameters, eccentricities and
-    persistence diagrams. The upper bound is the best of a few explicit correspondences. Both allow
-    for rounding, and neither depends on the order of the arguments. Trees need no matrix.
+    A correspondence pairs every node of each side with some node of the other, and its distortion
+    is the most that it changes a distance. The Gromov-Hausdorff distance is half the least
+    distortion of any correspondence, and is NP-hard to compute even for trees.
+
+    The lower bound is the best from diameters, eccentricities and persistence diagrams. The upper
+    bound is the best of a few explicit correspondences. Both allow for rounding, and neither
+    depends on the order of the arguments. Trees need no matrix.
 
     Parameters
     ----------
-    a, b : Hierarchy, rooted nx.DiGraph or quotient
-    metric : {"pt", "tree", "cell"}, or a pair of them
-        A pair gives each side its own. Under ``cell``, nodes with empty cells are left out, with a
-        warning.
+    a, b : Hierarchy or networkx.DiGraph
+        Each is a hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a
+        :func:`quotient`.
+    metric : {"pt", "tree", "cell"} or pair of them, default "pt"
+        How edges are weighed; see :func:`distance`. A pair gives each side its own. Under ``cell``,
+        nodes with empty cells are left out, with a warning.
 
     Returns
     -------
     GromovHausdorff
-        With ``lower``, ``upper``, ``certified``, ``lower_method`` and ``upper_method``.
+        The distance lies from its ``lower`` to its ``upper``, and ``lower_method`` and
+        ``upper_method`` name where those came from. ``certified`` is false if cell weights were
+        searched for, and so are estimates.
 
     Examples
     --------

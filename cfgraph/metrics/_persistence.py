@@ -21,24 +21,37 @@ _SIMPLEX_BYTES = 120
 
 
 def persistence(g: nx.DiGraph, metric: str = "pt", *, max_dim: int = 1) -> list[Floats]:
-    """The Vietoris-Rips persistence diagrams of a hierarchy or quotient.
+    """Compute the Vietoris-Rips persistence diagrams of a hierarchy or quotient.
+
+    Join every two nodes that are within some distance, and let that distance grow. Each component
+    or loop then has a bar, from the distance at which it is born to that at which it dies.
 
     A tree needs no matrix: its components merge at its edge weights, and it has no loops. The loops
     of a quotient come from gudhi, one biconnected block at a time, with a matrix for each.
 
     Parameters
     ----------
-    max_dim : {0, 1}
-        0 leaves out the loops, which are slow once a block has a thousand nodes.
+    g : Hierarchy or networkx.DiGraph
+        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell"}, default "pt"
+        How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
+        out, with a warning.
+    max_dim : {0, 1}, default 1
+        The last dimension to compute. 0 leaves out the loops, which are slow once a block has a
+        thousand nodes.
 
     Returns
     -------
-    list of arrays ``(m, 2)``
+    list of ndarray of shape (m, 2)
         Births and deaths for dimensions 0 to ``max_dim``, longest first, as gudhi's tools take
-        them. Two points join at their distance. Bars of length 0 are left out, and one component
-        never dies.
+        them. Bars of length 0 are left out, and one component never dies.
 
-    Under ``cell``, nodes with empty cells are left out, with a warning.
+    Raises
+    ------
+    MissingDependencyError
+        If there may be loops to find, and gudhi is not installed.
+    TooLargeError
+        If the loops of a block would not fit in memory.
 
     Examples
     --------

@@ -32,14 +32,16 @@ def quotient(
 
     Parameters
     ----------
-    h : Hierarchy or rooted nx.DiGraph
-    by : {"both", "centre"}
-        "both" merges nodes with the same centre and the same cell; empty cells are never the same.
-        "centre" ignores cells, so it merges more and can make cycles.
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
+    by : {"both", "centre"}, default "both"
+        "both" merges nodes with the same centre and the same cell, which is the region of space
+        that belongs to a node; empty cells are never the same. "centre" ignores cells, so it merges
+        more and can make cycles.
     tol : float, optional
         Centres, or cells, this close count as the same, and so do chains of them. The default
         allows only for rounding: about 1e-12 of the centres' extent.
-    cell_weights : bool
+    cell_weights : bool, default True
         False leaves out what the ``cell`` metric needs, which is slow above two dimensions.
 
     Returns
@@ -49,6 +51,11 @@ def quotient(
         the ``centre`` and ``level`` of the first. Edges have ``weight``, for ``pt``. With
         ``cell_weights``, nodes have ``cell_empty`` (true if every member's cell is), and edges that
         lead into a non-empty cell have ``cell_weight``.
+
+    Raises
+    ------
+    TooLargeError
+        If the graph, or the pairs of centres within ``tol``, would not fit in memory.
 
     Examples
     --------

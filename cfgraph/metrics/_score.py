@@ -17,6 +17,15 @@ _KD_TREE_DIMENSIONS = 16  # Beyond this a k-d tree visits most points, and produ
 def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     """Compare two hierarchies on each level that both reach, as in the paper's section F.2.
 
+    Nodes are paired by address: the slot, or place among siblings, of each step down from the root.
+
+    Parameters
+    ----------
+    true : Hierarchy or networkx.DiGraph
+        The tree that is taken to be right.
+    predicted : Hierarchy or networkx.DiGraph
+        The tree to judge, such as the rollout of a fitted field.
+
     Returns
     -------
     DataFrame
@@ -32,6 +41,11 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
             by the largest true distance among them.
         coverage
             The share of the true level's addresses that were predicted.
+
+    Raises
+    ------
+    InputError
+        If the two trees' centres differ in dimension.
 
     Examples
     --------

@@ -30,15 +30,26 @@ def cells(
 ) -> Axes:
     """Draw the nested cells of a planar hierarchy.
 
-    Each cell of level 1 has a hue, and its parts are shades of it. Walls get thinner with depth.
-    Empty cells do not show. For ``p != 2`` the outlines are approximate; see ``Cell.outline``.
+    A node's cell is the part of its parent's cell that is nearer to it than to any sibling. Each
+    child of the root has a hue, and its cell's parts are shades of it. Walls get thinner with
+    depth. Empty cells do not show. For ``p != 2`` the outlines are approximate; see
+    ``Cell.outline``.
 
     Parameters
     ----------
+    h : Hierarchy or networkx.DiGraph
+        A tree whose centres have two coordinates.
     depth : int, optional
-        The deepest level to draw. By default, the last that keeps the cells to 1,500.
-    points : (n, 2) numbers, optional
-        Drawn with the cells, in place of the deepest centres.
+        The deepest level to draw. By default it is the last that keeps the cells to 1,500.
+    points : array_like of shape (n, 2), optional
+        Points to draw with the cells, in place of the deepest centres.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Raises
     ------

@@ -25,6 +25,18 @@ def composition(f: Composition | Node | nx.DiGraph, *, ax: Axes | None = None) -
     most by which an error in it is magnified at the root. Up to 16 leaves and a depth of 6, each
     node is labelled with its name, ``L`` and ``w``.
 
+    Parameters
+    ----------
+    f : Composition, Node or networkx.DiGraph
+        A composition, or the nested nodes or graph that make one.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
     Examples
     --------
     >>> import cfgraph as cg, numpy as np

@@ -29,8 +29,15 @@ def convergence(report: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    report : DataFrame
-        From :func:`~cfgraph.compare_depths`. Select rows of it to draw fewer metrics.
+    report : pandas.DataFrame
+        The table from :func:`~cfgraph.compare_depths`. Select rows of it to draw fewer metrics.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------

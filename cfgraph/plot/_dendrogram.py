@@ -22,9 +22,18 @@ def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> 
 
     Parameters
     ----------
-    height : "pt", "tree", "cell" or "level"
-        What the vertical axis shows: the distance from the root in that metric, or the level.
-        Under "cell", nodes with empty cells leave a gap.
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
+    height : {"pt", "tree", "cell", "level"}, default "pt"
+        What the vertical axis shows: the :func:`~cfgraph.distance` from the root in that metric, or
+        the number of edges from it. Under "cell", nodes with empty cells leave a gap.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -36,12 +36,22 @@ def errors(
 
     Parameters
     ----------
-    scores : DataFrame, list of them, or mapping from labels to either
-        Indexed by level, as from :func:`~cfgraph.score` or :func:`~cfgraph.quantisation_error`.
-        A list holds trials.
-    column : str
-    floor : float
-        Raise it to keep the rounding errors of an exact fit from stretching the axis.
+    scores : pandas.DataFrame, list of them, or mapping from labels to either
+        Tables indexed by level, as from :func:`~cfgraph.score` or
+        :func:`~cfgraph.quantisation_error`. A list holds trials, and a mapping gives a line for
+        each label.
+    column : str, default "mse"
+        The column of the tables to draw.
+    floor : float, default 0.0
+        The largest value that counts as zero. Raise it to keep the rounding errors of an exact fit
+        from stretching the axis.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------

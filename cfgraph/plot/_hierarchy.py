@@ -30,15 +30,22 @@ def hierarchy(
 
     Parameters
     ----------
-    h : Hierarchy or DiGraph
-        Drawn as filled circles and solid edges. On its own it is coloured by level.
-    predicted : Hierarchy or DiGraph, optional
-        Drawn as hollow triangles and dashed edges.
-    points : (n, d) numbers, optional
-        Drawn in grey, underneath.
+    h : Hierarchy or networkx.DiGraph
+        The tree to draw as filled circles and solid edges. On its own it is coloured by level.
+    predicted : Hierarchy or networkx.DiGraph, optional
+        A second tree, of the same dimension, to draw as hollow triangles and dashed edges.
+    points : array_like of shape (n, d), optional
+        Points to draw in grey, underneath.
     edges : bool, optional
         Draw all edges, or none. By default a level's edges are left out if they would hide its
         centres, as those of a deep fractal do.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------

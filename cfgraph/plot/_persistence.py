@@ -27,8 +27,16 @@ def persistence(diagrams: Sequence[ArrayLike], *, ax: Axes | None = None) -> Axe
 
     Parameters
     ----------
-    diagrams : list of (m, 2) numbers
-        One for each dimension from 0, as from :func:`~cfgraph.persistence`.
+    diagrams : list of array_like of shape (m, 2)
+        The births and deaths of the bars in each dimension from 0, as from
+        :func:`~cfgraph.persistence`.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------

@@ -22,8 +22,15 @@ def quotient(q: nx.DiGraph, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    q : DiGraph
-        From :func:`~cfgraph.quotient`.
+    q : networkx.DiGraph
+        A graph from :func:`~cfgraph.quotient`, in which nodes that coincided have been merged.
+    ax : matplotlib.axes.Axes, optional
+        The axes to draw on. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
 
     Examples
     --------
