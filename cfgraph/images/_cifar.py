@@ -112,7 +112,7 @@ class _Array:
     """Stands in for a pickled ``numpy.ndarray``, whose own loader trusts its input."""
 
     def __init__(self, *_placeholder: object) -> None:
-        self.array: np.ndarray = np.empty(0)
+        self.array: NDArray[np.generic] = np.empty(0)
 
     def __setstate__(self, state: tuple[int, tuple[int, ...], _Dtype, bool, bytes]) -> None:
         _, shape, kind, fortran, data = state

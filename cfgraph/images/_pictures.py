@@ -49,7 +49,7 @@ def is_image_shape(shape: tuple[int, ...]) -> bool:
     return (coloured or len(shape) == 2) and 0 not in shape
 
 
-def pixel_gain(pixels: np.ndarray, name: str) -> int:
+def pixel_gain(pixels: NDArray[np.generic], name: str) -> int:
     """What brings pixels to 0..255: integers are there already, and floats may be in [0, 1]."""
     if pixels.dtype == np.uint8:
         return 1
@@ -64,14 +64,14 @@ def pixel_gain(pixels: np.ndarray, name: str) -> int:
     return 255 if pixels.dtype.kind in "bf" and high < 1.001 else 1
 
 
-def to_bytes(pixels: np.ndarray, gain: int) -> NDArray[np.uint8]:
+def to_bytes(pixels: NDArray[np.generic], gain: int) -> NDArray[np.uint8]:
     """Scale and round pixels to 8 bits."""
     if pixels.dtype == np.uint8:
-        return pixels
+        return pixels.astype(np.uint8, copy=False)
     return np.rint(pixels.astype(np.float32) * gain).astype(np.uint8)
 
 
-def _from_array(pixels: np.ndarray, name: str) -> Image.Image:
+def _from_array(pixels: NDArray[np.generic], name: str) -> Image.Image:
     if not is_image_shape(pixels.shape):
         raise InputError(
             f"{name} must have shape (h, w), (h, w, c) or (c, h, w), with 1, 3 or 4 channels; "

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from cfgraph._base import checks, files
@@ -47,9 +47,9 @@ class ImageSet:
     (['0', '1'], (16, 8))
     """
 
-    _items: Sequence[_pictures.Picture] | np.ndarray
+    _items: Sequence[_pictures.Picture] | NDArray[np.generic]
     names: list[str]
-    labels: np.ndarray | None = None
+    labels: NDArray[np.generic] | None = None
     _gain: int | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
@@ -183,7 +183,7 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:10]) + f" and {len(items) - 10:,} more" * (len(items) > 10)
 
 
-def _read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+def _read_arrays(path: Path) -> tuple[NDArray[np.generic], NDArray[np.generic] | None]:
     """The images of a ``.npy`` or ``.npz`` file, and their labels if it has them."""
     with files.reading(path):
         try:
@@ -207,7 +207,9 @@ def _read_arrays(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     return stacks[0], labels if getattr(labels, "shape", None) == stacks[0].shape[:1] else None
 
 
-def _from_array(array: np.ndarray, name: str, labels: np.ndarray | None = None) -> ImageSet:
+def _from_array(
+    array: NDArray[np.generic], name: str, labels: NDArray[np.generic] | None = None
+) -> ImageSet:
     one_image = array.ndim == 3 and array.shape[2] in (3, 4)
     if one_image or not _pictures.is_image_shape(array.shape[1:]) or not len(array):
         raise InputError(

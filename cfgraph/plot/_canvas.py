@@ -19,14 +19,8 @@ from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-)
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+BLUE, RED = COLOURS[:2]
 INK, GREY = "#222222", "#999999"
 #: From the root to the deepest level. The palest end of viridis is lost on white.
 LEVELS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.82, 256)))
