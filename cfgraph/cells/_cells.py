@@ -57,7 +57,7 @@ class Cells:
     def __iter__(self) -> Iterator[Cell]:
         return (Cell(self, node) for node in range(len(self)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Cells], tuple[Tree, Floats, float, float]]:
         return Cells, self.definition
 
     @property
@@ -117,7 +117,7 @@ class Cells:
 
     @cached_property
     def _geometry(self) -> Geometry[Any]:
-        # Imported late, because these load numba.
+        # Each geometry has a type of shape of its own. They are imported late, as they load numba.
         if self.exact:
             from cfgraph.cells._planar import Planar
 
@@ -139,6 +139,13 @@ class Cell:
 
     A cell is a light, immutable handle, and a question about it costs only its path from the root.
     Two handles are equal if they name the same node of the same hierarchy.
+
+    Parameters
+    ----------
+    cells : Cells
+        All the cells of the hierarchy. The hierarchy makes its own handles, so you never pass this.
+    node : int
+        The node whose cell this is.
 
     Examples
     --------
@@ -170,10 +177,10 @@ class Cell:
     def __copy__(self) -> Cell:
         return self
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Cell:
+    def __deepcopy__(self, memo: dict[int, object]) -> Cell:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Cell], tuple[Cells, int]]:
         return Cell, (self._cells, self._node)
 
     @property
@@ -191,10 +198,35 @@ class Cell:
             return bool(self._cells.empty[self._node])
         return self._shape() is None
 
-    def contains(self, points: ArrayLike) -> Any:
-        """Whether points lie in the cell: a bool for one point ``(d,)``, an array for ``(n, d)``.
+    def contains(self, points: ArrayLike) -> bool | Bools:
+        """Tell whether points lie in the cell.
 
         Cells are closed: a point on a boundary, to within rounding, is in the cells on both sides.
+
+        Parameters
+        ----------
+        points : array_like of shape (d,) or (n, d)
+            One point, or a table with a point in each row.
+
+        Returns
+        -------
+        bool or ndarray of bool
+            One answer for one point, and an array of ``n`` answers for a table.
+
+        Raises
+        ------
+        InputError
+            If the points are not finite, or do not have the cell's dimension.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0, 0]], [[-1, 0], [1, 0]]], radius=2)
+        >>> left = h.nodes[1]["cell"]
+        >>> left.contains([-1, 1])
+        True
+        >>> left.contains([[0, 0], [1, 1], [-3, 0]])
+        array([ True, False, False])
         """
         layout = self._cells._layout
         table = checks.floats("points", points)
@@ -204,15 +236,30 @@ class Cell:
         return layout.contains(self._node, table)
 
     def halfspaces(self) -> tuple[Floats, Floats]:
-        """``A`` and ``b`` such that the cell is the part of the root's ball where ``A @ z <= b``.
+        """Give the half-spaces that cut the cell out of the root's ball.
 
-        There is a row, of length 1, for each sibling along the path from the root, except those
-        that share the path's centre. Redundant rows are kept.
+        The cell is the part of that ball where ``A @ z <= b``. There is a row for each sibling
+        along the path from the root, except those that share the path's centre. Redundant rows
+        are kept.
+
+        Returns
+        -------
+        A : ndarray of shape (m, d)
+            The outward normals, each of length 1.
+        b : ndarray of shape (m,)
+            How far each boundary lies from the origin, along its normal.
 
         Raises
         ------
         InputError
             If ``p != 2`` and ``d > 1``, where boundaries are not flat.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0, 0]], [[-1, 0], [1, 0]]], radius=2)
+        >>> h.nodes[1]["cell"].halfspaces()
+        (array([[1., 0.]]), array([0.]))
         """
         layout = self._cells._layout
         if not layout.flat:
@@ -221,16 +268,34 @@ class Cell:
         return normals, offsets * layout.unit + normals @ layout.centres[0]
 
     def outline(self, *, segments: int = _SEGMENTS) -> Floats:
-        """The vertices ``(m, 2)`` of a planar cell, anticlockwise; the first is not repeated.
+        """Trace the boundary of a planar cell as a polygon.
 
-        An empty cell has none, a point one and a segment two. Arcs become chords, ``segments`` to
-        the full circle. For ``p != 2`` the outline is an approximation that joins the cell's last
-        points along rays from one point of it, so it bridges hollows and can miss a separate piece.
+        For ``p != 2`` the outline is an approximation. It joins the cell's last points along rays
+        from one point of it, so it bridges hollows and can miss a separate piece.
+
+        Parameters
+        ----------
+        segments : int, default 256
+            How many chords stand for the full circle, or how many rays are cast if ``p != 2``.
+            It must be at least 8.
+
+        Returns
+        -------
+        ndarray of shape (m, 2)
+            The vertices, anticlockwise, without a repeat of the first. An empty cell has none, a
+            point has one and a segment has two.
 
         Raises
         ------
         InputError
             If ``d != 2``.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0, 0]], [[-1, 0], [1, 0]]], radius=2)
+        >>> h.nodes[1]["cell"].outline(segments=8).round(2).tolist()
+        [[0.0, 2.0], [-1.41, 1.41], [-2.0, 0.0], [-1.41, -1.41], [0.0, -2.0]]
         """
         return self._cells.outlines([self._node], segments=segments)[0]
 
@@ -243,15 +308,33 @@ class Cell:
         return self._cells.wkt([self._node])[0]
 
     def hausdorff(self, other: Cell) -> float:
-        """The Hausdorff distance to a cell of this or another hierarchy; NaN if either is empty.
+        """Measure the Hausdorff distance to another cell.
 
         This is the farthest that a point of either cell lies from the other, in the ``p``-norm.
         Unless :attr:`exact`, it is the result of a search, which for ``p = 2`` can only fall short.
+
+        Parameters
+        ----------
+        other : Cell
+            A cell of this hierarchy, or of another with the same dimension and norm.
+
+        Returns
+        -------
+        float
+            The distance, or NaN if either cell is empty.
 
         Raises
         ------
         InputError
             If the cells differ in dimension or norm.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0, 0]], [[-1, 0], [1, 0]]], radius=2)
+        >>> disc, left, right = (h.nodes[v]["cell"] for v in h)
+        >>> left.hausdorff(disc), left.hausdorff(left)
+        (2.0, 0.0)
         """
         if not isinstance(other, Cell):
             raise InputError(
@@ -268,10 +351,10 @@ class Cell:
             return math.nan
         return max(self._farthest(a, other, b), other._farthest(b, self, a))
 
-    def _shape(self) -> Any:
+    def _shape(self) -> object:
         return self._cells._geometry.shape(self._node)
 
-    def _farthest(self, shape: Any, other: Cell, target: Any) -> float:
+    def _farthest(self, shape: object, other: Cell, target: object) -> float:
         layout = other._cells._layout
         if self._cells is other._cells and other._node in layout.path(self._node):
             return 0.0
