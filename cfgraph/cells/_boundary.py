@@ -8,12 +8,12 @@ two rows, a point one, and the empty set none. Many boundaries are stored end to
 import math
 
 import numpy as np
-from numba import njit
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 
 
-@njit(cache=True)
+@compiled()
 def cut_all(
     corners: Floats,
     offsets: Ints,
@@ -42,7 +42,7 @@ def cut_all(
     return result[: ends[-1]], ends
 
 
-@njit(cache=True)
+@compiled()
 def gaps_all(
     corners: Floats, offsets: Ints, sources: Ints, parts: Floats, part_offsets: Ints, radius: float
 ) -> Floats:
@@ -55,7 +55,7 @@ def gaps_all(
     return gaps
 
 
-@njit(cache=True)
+@compiled()
 def farthest(
     a: Floats, radius_a: float, b: Floats, radius_b: float, dx: float, dy: float, ratio: float
 ) -> float:
@@ -83,7 +83,7 @@ def farthest(
     return best
 
 
-@njit(cache=True)
+@compiled()
 def _distance(x: float, y: float, cell: Floats, radius: float) -> float:
     """From a point to a boundary."""
     square = np.inf
@@ -100,13 +100,13 @@ def _distance(x: float, y: float, cell: Floats, radius: float) -> float:
     return math.sqrt(square)
 
 
-@njit(cache=True)
+@compiled()
 def _on_arc(ux: float, uy: float, px: float, py: float, qx: float, qy: float) -> bool:
     """Whether the direction ``u`` meets the arc from ``p`` to ``q`` between its ends."""
     return px * uy > py * ux and ux * qy > uy * qx and px * ux + py * uy > 0
 
 
-@njit(cache=True)
+@compiled()
 def _cut(cell: Floats, nx: float, ny: float, c: float, radius: float, slack: float) -> Floats:
     """Sutherland-Hodgman clipping, with arcs split where they turn back towards the line."""
     line = (nx, ny, c, radius, slack)
@@ -131,7 +131,7 @@ def _cut(cell: Floats, nx: float, ny: float, c: float, radius: float, slack: flo
     return kept[:n]
 
 
-@njit(cache=True)
+@compiled()
 def _corner(x: float, y: float, line: tuple[float, ...]) -> tuple[float, float, float]:
     """A point and its height above a line. Within rounding it is on the line: cells are closed."""
     nx, ny, c, _, slack = line
@@ -139,7 +139,7 @@ def _corner(x: float, y: float, line: tuple[float, ...]) -> tuple[float, float, 
     return x, y, (height if abs(height) > slack else 0.0)
 
 
-@njit(cache=True)
+@compiled()
 def _cut_edge(
     kept: Floats,
     n: int,
@@ -164,7 +164,7 @@ def _cut_edge(
     return _append(kept, n, p[0] + t * (q[0] - p[0]), p[1] + t * (q[1] - p[1]), 0.0)
 
 
-@njit(cache=True)
+@compiled()
 def _append(kept: Floats, n: int, x: float, y: float, curved: float) -> int:
     if n and kept[n - 1, 0] == x and kept[n - 1, 1] == y:
         n -= 1
@@ -172,7 +172,7 @@ def _append(kept: Floats, n: int, x: float, y: float, curved: float) -> int:
     return n + 1
 
 
-@njit(cache=True)
+@compiled()
 def _copy(source: Floats, target: Floats) -> None:
     # Slice assignment would take longer to compile than all the rest of this file.
     for i in range(len(source)):

@@ -9,8 +9,8 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 
 Polyball: TypeAlias = tuple[Floats, Floats, float, Floats]
@@ -24,7 +24,7 @@ _ROUGH, _FINE = 1e-4, 1e-13
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 
 
-@njit(cache=True)
+@compiled()
 def farthest(a: Polyball, b: Polyball, shift: Floats, ratio: float, starts: Floats) -> float:
     """Search for the point of ``shift + ratio * a`` that is farthest from ``b``; give its distance.
 
@@ -58,7 +58,7 @@ def farthest(a: Polyball, b: Polyball, shift: Floats, ratio: float, starts: Floa
     return best
 
 
-@njit(cache=True)
+@compiled()
 def heights(body: Polyball, normals: Floats) -> Floats:
     """The maximum of ``normals @ x`` over the polyball, row by row."""
     solver = _solver(body)
@@ -71,7 +71,7 @@ def heights(body: Polyball, normals: Floats) -> Floats:
     return result
 
 
-@njit(cache=True)
+@compiled()
 def _solver(body: Polyball) -> _Solver:
     n = len(body[3])
     rank = np.empty(1, np.int64)
@@ -79,7 +79,7 @@ def _solver(body: Polyball) -> _Solver:
     return body[3].copy(), np.empty((n, n)), np.empty((n, n)), rank, np.empty((3, n))
 
 
-@njit(cache=True, fastmath=_SUMS_IN_ANY_ORDER, error_model="numpy")
+@compiled(fastmath=_SUMS_IN_ANY_ORDER, error_model="numpy")
 def _project(body: Polyball, solver: _Solver, z: Floats) -> None:
     """Move the solver's point to the point of the polyball that is nearest to ``z``."""
     normals, offsets, radius, _ = body
@@ -128,7 +128,7 @@ def _project(body: Polyball, solver: _Solver, z: Floats) -> None:
         rank[0] -= 1
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _advance(normals: Floats, offsets: Floats, x: Floats, step: Floats) -> int:
     """Move ``x`` along ``step``. Give the constraint that stopped it short, or -1."""
     length = math.sqrt(_dot(step, step))
@@ -145,7 +145,7 @@ def _advance(normals: Floats, offsets: Floats, x: Floats, step: Floats) -> int:
     return blocker
 
 
-@njit(cache=True, fastmath=_SUMS_IN_ANY_ORDER)
+@compiled(fastmath=_SUMS_IN_ANY_ORDER)
 def _split(v: Floats, q: Floats, k: int, rest: Floats, along: Floats) -> None:
     """Write ``v`` as ``along[:k] @ q[:k] + rest``. Two passes keep ``rest`` orthogonal."""
     for i in range(len(v)):
@@ -160,7 +160,7 @@ def _split(v: Floats, q: Floats, k: int, rest: Floats, along: Floats) -> None:
                 rest[i] -= part * q[j, i]
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _release(q: Floats, r: Floats, k: int, gone: int) -> None:
     """Drop a row of the lower triangle ``r``, and restore its form with Givens rotations."""
     for j in range(gone, k - 1):
@@ -174,7 +174,7 @@ def _release(q: Floats, r: Floats, k: int, gone: int) -> None:
             r[j, i] = r[j + 1, i]
 
 
-@njit(cache=True, fastmath=_SUMS_IN_ANY_ORDER)
+@compiled(fastmath=_SUMS_IN_ANY_ORDER)
 def _dot(u: Floats, v: Floats) -> float:
     total = 0.0
     for i in range(len(u)):

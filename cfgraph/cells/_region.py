@@ -8,8 +8,8 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Bools, Floats
 
 Region: TypeAlias = tuple[Floats, Floats, Floats, float, float, float]
@@ -19,7 +19,7 @@ _ROUNDS = 24
 _GIVEN, _ANSWERED, _CLIMBED = 0.0, 1.0, 2.0
 
 
-@njit(cache=True)
+@compiled()
 def settle_all(points: Floats, region: Region) -> Bools:
     """Move each point into the region, not far, and tell which got there."""
     arrived = np.empty(len(points), np.bool_)
@@ -29,7 +29,7 @@ def settle_all(points: Floats, region: Region) -> Bools:
     return arrived
 
 
-@njit(cache=True)
+@compiled()
 def spread(points: Floats, count: int) -> Floats:
     """Up to ``count`` distinct points, each the farthest from those before it."""
     chosen, clearance = np.empty((count, points.shape[1])), np.empty(len(points))
@@ -46,7 +46,7 @@ def spread(points: Floats, count: int) -> Floats:
     return chosen
 
 
-@njit(cache=True)
+@compiled()
 def ray_ends(hub: Floats, rays: Floats, region: Region) -> Floats:
     """The last point of the region from ``hub``, which is in it, to each ``hub + ray``."""
     ends, trial = np.empty(rays.shape), np.empty(len(hub))
@@ -62,7 +62,7 @@ def ray_ends(hub: Floats, rays: Floats, region: Region) -> Floats:
     return ends
 
 
-@njit(cache=True)
+@compiled()
 def _holds(x: Floats, region: Region) -> bool:
     own, rivals, centre, radius, p, slack = region
     for j in range(len(own)):
@@ -71,7 +71,7 @@ def _holds(x: Floats, region: Region) -> bool:
     return _norm(x, centre, p) <= radius + slack
 
 
-@njit(cache=True)
+@compiled()
 def farthest(a: Region, in_a: Floats, b: Region, in_b: Floats, noise: Floats) -> float:
     """Search for the point of ``a`` that is farthest from ``b``, and give its distance.
 
@@ -109,7 +109,7 @@ def farthest(a: Region, in_a: Floats, b: Region, in_b: Floats, noise: Floats) ->
     return result
 
 
-@njit(cache=True)
+@compiled()
 def _best(bounds: Floats, stages: Floats, stage: float) -> int:
     """The point at this stage with the highest bound above zero, or -1."""
     at, top = -1, 0.0
@@ -119,7 +119,7 @@ def _best(bounds: Floats, stages: Floats, stage: float) -> int:
     return at
 
 
-@njit(cache=True)
+@compiled()
 def _near_point(x: Floats, region: Region, known: Floats, result: Floats, room: Floats) -> float:
     """Quickly find a point of the region near ``x``, and give its distance."""
     at, distance = _nearest(x, known, region[4])
@@ -129,7 +129,7 @@ def _near_point(x: Floats, region: Region, known: Floats, result: Floats, room: 
     return _norm(result, x, region[4])
 
 
-@njit(cache=True)
+@compiled()
 def _climb(x: Floats, region: Region, targets: Floats, sign: float, noise: Floats) -> float:
     """Move ``x`` away from the nearest target, or towards it if ``sign`` is -1; give the distance.
 
@@ -156,7 +156,7 @@ def _climb(x: Floats, region: Region, targets: Floats, sign: float, noise: Float
     return distance
 
 
-@njit(cache=True)
+@compiled()
 def _settle(x: Floats, region: Region, room: Floats) -> bool:
     """Take a Newton step on each broken constraint in turn, until none is broken."""
     own, rivals, centre, radius, p, slack = region
@@ -189,7 +189,7 @@ def _settle(x: Floats, region: Region, room: Floats) -> bool:
     return False
 
 
-@njit(cache=True)
+@compiled()
 def _nearest(x: Floats, targets: Floats, p: float) -> tuple[int, float]:
     at, least = 0, np.inf
     for j in range(len(targets)):
@@ -200,7 +200,7 @@ def _nearest(x: Floats, targets: Floats, p: float) -> tuple[int, float]:
     return at, least
 
 
-@njit(cache=True)
+@compiled()
 def _norm(x: Floats, y: Floats, p: float) -> float:
     largest, total = 0.0, 0.0
     for i in range(len(x)):
@@ -215,7 +215,7 @@ def _norm(x: Floats, y: Floats, p: float) -> float:
     return largest * (math.sqrt(total) if p == 2 else total ** (1 / p))
 
 
-@njit(cache=True)
+@compiled()
 def _gradient(x: Floats, y: Floats, p: float, result: Floats) -> None:
     """A subgradient in ``x`` of the distance to ``y``."""
     length = _norm(x, y, p)
@@ -225,12 +225,12 @@ def _gradient(x: Floats, y: Floats, p: float, result: Floats) -> None:
         result[i] = math.copysign(weight, x[i] - y[i])
 
 
-@njit(cache=True)
+@compiled()
 def _power(base: float, exponent: float) -> float:
     return base ** int(exponent) if exponent < 64 and exponent == int(exponent) else base**exponent
 
 
-@njit(cache=True)
+@compiled()
 def _square(x: Floats) -> float:
     total = 0.0
     for value in x:
@@ -238,7 +238,7 @@ def _square(x: Floats) -> float:
     return total
 
 
-@njit(cache=True)
+@compiled()
 def _assign(target: Floats, source: Floats) -> None:
     for i in range(len(source)):
         target[i] = source[i]

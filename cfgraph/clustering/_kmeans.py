@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 
 _MAX_ITERATIONS = 300
@@ -20,7 +21,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 #: Distances that agree this closely count as a tie, whichever way they were rounded.
 _TIE = 1 + 1e-10
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+_compiled = compiled(fastmath={"reassoc", "contract"})
 
 
 def split_level(

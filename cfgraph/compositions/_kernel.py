@@ -5,15 +5,15 @@ costs far more than computing them. So layers are taken in pairs: each unit of t
 computed for a tile of points and at once added into the second.
 """
 
-import numba
 import numpy as np
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 
 TILE = 128
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def run_pair(
     x: Floats,
     first: tuple[Ints, Ints, Floats],

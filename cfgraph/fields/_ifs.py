@@ -90,7 +90,7 @@ def ifs(name: str, *, nonlinear: bool = False, trial: int = 0, nested: bool = Fa
         rule = MapsRule.affine(_similarities(contraction, np.radians(degrees)), np.array(shifts))
         if nonlinear:
             k = np.arange(len(shifts))
-            waves = [[3.0, 2.1], [-1.8, 3.0]] + np.multiply.outer(k, [[0.3, -0.2], [0.2, 0.25]])
+            waves = np.add([[3.0, 2.1], [-1.8, 3.0]], k[:, None, None] * [[0.3, -0.2], [0.2, 0.25]])
             rule = rule.warped(np.full(len(k), 0.08), waves, phase_step * k)
     if nested:
         maps = list(zip(rule.matrices, rule.shifts, strict=True))

@@ -6,13 +6,11 @@ taking away the pairs within each child's subtree, leaves the pairs that meet at
 values ranked, each sum takes ``m log m`` for a subtree of ``m`` nodes.
 """
 
-import numba
 import numpy as np
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 from cfgraph.tree import Tree
-
-_compiled = numba.njit(cache=True, nogil=True)
 
 
 def distortions(tree: Tree, true_lengths: Floats, predicted_lengths: Floats) -> Floats:
@@ -30,7 +28,7 @@ def distortions(tree: Tree, true_lengths: Floats, predicted_lengths: Floats) -> 
         return np.where(means > 0, means / np.maximum.accumulate(longest), 0.0)
 
 
-@_compiled
+@compiled()
 def _visit_subtrees(
     parents: Ints,
     first_child: Ints,
@@ -64,7 +62,7 @@ def _visit_subtrees(
             _add_pairs(members[:m], parents[top], levels, errors, totals)
 
 
-@_compiled
+@compiled()
 def _add_pairs(members: Ints, parent: int, levels: Ints, errors: Floats, totals: Floats) -> None:
     """Add a subtree's pairs as if they met at its top, less the same as if they met at ``parent``.
 

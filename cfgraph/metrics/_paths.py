@@ -5,9 +5,9 @@ are sums of the edges on the path, never differences of depths, so the tiny dist
 tree keep all their digits.
 """
 
-import numba
 import numpy as np
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 from cfgraph.tree import Tree
 
@@ -23,7 +23,7 @@ def tree_diameter(tree: Tree, weights: Floats) -> float:
     return heaviest_path(tree.parents, weights)[0]
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def heaviest_path(parents: Ints, weights: Floats) -> tuple[float, Floats]:
     """The largest sum along any path, and along a downward path from each node.
 
@@ -38,7 +38,7 @@ def heaviest_path(parents: Ints, weights: Floats) -> tuple[float, Floats]:
     return heaviest, heights
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def between(parents: Ints, weights: Floats, us: Ints, vs: Ints) -> Floats:
     """The distance between each pair, by climbing until the two meet."""
     distances = np.zeros(len(us))
@@ -60,7 +60,7 @@ def between(parents: Ints, weights: Floats, us: Ints, vs: Ints) -> Floats:
     return distances
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled()
 def from_source(parents: Ints, weights: Floats, source: int) -> Floats:
     """The distance from one node to every node."""
     distances = np.full(len(parents), -1.0)
