@@ -6,7 +6,9 @@ from .interchange import from_linkage as from_linkage
 from .interchange import from_pyg as from_pyg
 from .interchange import to_frame as to_frame
 from .interchange import to_linkage as to_linkage
+from .interchange import to_networkx as to_networkx
 from .interchange import to_pyg as to_pyg
 from .points import listed as listed
 from .points import read_point_file as read_point_file
 from .points import read_points as read_points
+from .trees import read_tree as read_tree

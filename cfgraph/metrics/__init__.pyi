@@ -1,5 +1,6 @@
 from ._admissibility import admissibility as admissibility
 from ._compare import compare_depths as compare_depths
+from ._dimension import dimension as dimension
 from ._distances import diameter as diameter
 from ._distances import distance as distance
 from ._distances import distance_matrix as distance_matrix
@@ -8,6 +9,7 @@ from ._gromov_hausdorff import GromovHausdorff as GromovHausdorff
 from ._gromov_hausdorff import gromov_hausdorff as gromov_hausdorff
 from ._measured import is_quotient as is_quotient
 from ._persistence import persistence as persistence
+from ._purity import purity as purity
 from ._quotient import quotient as quotient
 from ._score import score as score
 from ._weights import METRICS as METRICS

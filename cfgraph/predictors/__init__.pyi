@@ -6,3 +6,4 @@ from ._gnn import FamilyNetwork as FamilyNetwork
 from ._memoriser import Staircase as Staircase
 from ._networks import Perceptron as Perceptron
 from ._standardised import Standardised as Standardised
+from .cloud import fit_points as fit_points
