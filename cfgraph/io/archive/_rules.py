@@ -21,6 +21,8 @@ RULES = {
     "module": "cfgraph.rules:ModuleRule",
     "nested": "cfgraph.rules:NestedRule",
     "neural": "cfgraph.rules:NeuralRule",
+    "resampled": "cfgraph.rules:ResampledRule",
+    "span": "cfgraph.rules:SpanRule",
 }
 NETWORKS = {
     "family": "cfgraph.predictors:FamilyNetwork",
