@@ -19,7 +19,7 @@ class Format:
     name: str
     version: int
 
-    def header(self, **content: Any) -> str:
+    def header(self, **content: object) -> str:
         """The JSON text that describes a file."""
         return dumps({"format": self.name, "version": self.version, **content})
 
@@ -39,7 +39,7 @@ class Format:
         return header
 
 
-def dumps(value: Any) -> str:
+def dumps(value: object) -> str:
     """Strict JSON, in ASCII so that any container can hold it."""
     return json.dumps(value, allow_nan=False)
 

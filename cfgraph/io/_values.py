@@ -9,10 +9,11 @@ from __future__ import annotations
 import datetime
 import json
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
 from cfgraph.cells import Cell, Cells, whereabouts
@@ -20,8 +21,10 @@ from cfgraph.errors import InputError
 from cfgraph.hierarchy import Arrays
 from cfgraph.tree import ranges
 
+Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
+
 _COLLECTIONS = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_TIMES: dict[str, Any] = {
+_TIMES: dict[str, type[datetime.date | datetime.time]] = {
     "datetime": datetime.datetime,  # Before date, of which it is a subclass.
     "date": datetime.date,
     "time": datetime.time,
@@ -40,7 +43,7 @@ class Encoder:
     def __init__(self) -> None:
         self._cells: dict[Cells, tuple[int, set[int]]] = {}
 
-    def attribute(self, name: object, value: Any) -> Any:
+    def attribute(self, name: object, value: object) -> Json:
         """Encode a value, naming the attribute if that cannot be done."""
         try:
             return self.encode(value)
@@ -52,7 +55,7 @@ class Encoder:
                 "convert it to numbers, text, lists or arrays, or delete it"
             ) from None
 
-    def encode(self, value: Any) -> Any:
+    def encode(self, value: object) -> Json:
         """Encode a value. ``TypeError`` names a type that has no encoding."""
         if isinstance(value, np.generic) and value.dtype.kind in "biufcUS":
             value = value.item()
@@ -75,7 +78,7 @@ class Encoder:
             return {"cell": [tree, node]}
         return self._encode_rare(value)
 
-    def _encode_rare(self, value: Any) -> Any:
+    def _encode_rare(self, value: object) -> Json:
         if checks.is_tensor(value):
             value = checks.array("a tensor", value)
         if isinstance(value, np.ndarray):
@@ -95,11 +98,11 @@ class Encoder:
                 return {tag: value.isoformat()}
         raise TypeError(type(value).__name__)
 
-    def cell_trees(self) -> list[dict[str, Any]]:
+    def cell_trees(self) -> list[dict[str, Json]]:
         """What defines the cells met so far: their ancestors, and the siblings of those."""
         return [self._cell_tree(cells, nodes) for cells, (_, nodes) in self._cells.items()]
 
-    def _cell_tree(self, cells: Cells, nodes: set[int]) -> dict[str, Any]:
+    def _cell_tree(self, cells: Cells, nodes: set[int]) -> dict[str, Json]:
         tree, centres, radius, p = cells.definition
         wanted = np.zeros(len(tree), dtype=bool)
         wanted[list(nodes)] = True
@@ -121,7 +124,7 @@ class Decoder:
         self._trees = [self._cell_tree(**tree) for tree in cell_trees]
 
     def _cell_tree(
-        self, nodes: list[int], parents: Any, centres: Any, radius: float, p: Any
+        self, nodes: list[int], parents: ArrayLike, centres: ArrayLike, radius: float, p: Json
     ) -> tuple[Cells, dict[int, int]]:
         arrays, rows = Arrays.build(parents, centres, scale=1, radius=radius, p=self.decode(p))
         return arrays.cells, {nodes[row]: new for new, row in enumerate(rows.tolist())}
@@ -130,7 +133,7 @@ class Decoder:
         """The value that JSON text stands for."""
         return self.decode(json.loads(text))
 
-    def decode(self, data: Any) -> Any:
+    def decode(self, data: Json) -> Any:
         """The value that ``data`` stands for."""
         if isinstance(data, list):
             return [self.decode(item) for item in data]

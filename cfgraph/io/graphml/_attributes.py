@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
+from cfgraph.io._columns import Column, Table
 from cfgraph.io._formats import dumps
 from cfgraph.io._values import Decoder, Encoder
 from cfgraph.io.graphml._xml_document import Document
@@ -27,7 +28,12 @@ _STORAGE = {
     frozenset({"text"}): ("plain", "string"),
     frozenset({"integers"}): ("integers", "string"),
 }
-_CASTS = {"boolean": bool, "long": int, "double": float, "string": str.__str__}
+_CASTS: dict[str, Callable[[Any], object]] = {
+    "boolean": bool,
+    "long": int,
+    "double": float,
+    "string": str.__str__,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +76,7 @@ class Schema:
             self._attributes.append(_Attribute(name, keys, encoding, kind))
             self.types |= dict.fromkeys(keys, kind)
 
-    def describe(self) -> list[dict[str, Any]]:
+    def describe(self) -> list[dict[str, object]]:
         """What :func:`restore` needs: the attributes that are not simply a key of their name."""
         return [
             {"name": self._encoder.attribute(a.name, a.name), "keys": a.keys, "as": a.encoding}
@@ -88,16 +94,17 @@ class Schema:
                 vectors = [row[name].tolist() if name in row else blank for row in rows]
                 columns |= zip(keys, zip(*vectors, strict=True), strict=True)
             else:
-                cast: Any = {
+                casts: dict[str, Callable[[Any], object]] = {
                     "plain": _CASTS[attribute.kind],
                     "integers": lambda value: repr(tuple(map(int, value))),
                     "json": lambda value: dumps(self._encoder.encode(value)),
-                }[attribute.encoding]
+                }
+                cast = casts[attribute.encoding]
                 columns[keys[0]] = [cast(row[name]) if name in row else None for row in rows]
         return columns
 
 
-def _kind(value: Any) -> str | int:
+def _kind(value: object) -> str | int:
     """A name for the kind of a value, or the length of a float64 vector."""
     if isinstance(value, str):
         return "other" if ILLEGAL.search(value) else "text"
@@ -115,13 +122,13 @@ def _kind(value: Any) -> str | int:
     return "other"
 
 
-def _is_integer(value: Any) -> bool:
+def _is_integer(value: object) -> TypeGuard[int | np.integer[Any]]:
     return isinstance(value, int | np.integer) and not isinstance(value, bool | np.timedelta64)
 
 
 def restore(
     document: Document, domain: str, described: list[dict[str, Any]], decoder: Decoder
-) -> dict[Hashable, dict[int, Any]]:
+) -> Table:
     """Take the keys that :meth:`Schema.describe` listed out of a table, and decode them."""
     table, restored = document.tables[domain], {}
     readers = {
@@ -147,7 +154,7 @@ def restore(
     return restored
 
 
-def is_numeric(column: Mapping[int, Any]) -> bool:
+def is_numeric(column: Column) -> bool:
     """Whether a column that was read holds only numbers."""
     return set(map(type, column.values())) <= {int, float}
 

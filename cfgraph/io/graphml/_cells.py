@@ -6,7 +6,6 @@ import dataclasses
 import math
 import zlib
 from collections.abc import Iterable
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -46,7 +45,7 @@ class CellKeys:
         }
 
 
-def checksum(values: Iterable[Any]) -> int:
+def checksum(values: Iterable[object]) -> int:
     """A sum over the values that are present, so that it survives reordering."""
     return sum(zlib.crc32(str(value).encode()) for value in values if value is not None) % 2**32
 
@@ -69,5 +68,5 @@ def cell_keys(g: nx.Graph) -> CellKeys:
     on_nodes: Columns = {"cell_empty": cells.empty[nodes].tolist()}
     if h.dim == 2:
         on_nodes["cell_wkt"] = cells.wkt(nodes)
-    on_edges = {"cell_weight": [None if math.isnan(weight) else weight for weight in weights]}
+    on_edges: Columns = {"cell_weight": [None if math.isnan(w) else w for w in weights]}
     return CellKeys({"graph": {"cell_exact": [cells.exact]}, "node": on_nodes, "edge": on_edges})

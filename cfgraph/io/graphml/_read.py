@@ -43,6 +43,17 @@ def read_graphml(path: FilePath) -> nx.Graph:
     Another tool's file gives a plain graph with text for node keys, and all its attributes. If it
     is a tree with coordinates, :meth:`Hierarchy.from_networkx` converts it.
 
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+
+    Returns
+    -------
+    Hierarchy or networkx.Graph
+        A hierarchy if one was written, and otherwise an ordinary graph. That is directed if the
+        file's edges are, and a multigraph if it was one or if some edges repeat.
+
     Raises
     ------
     InputError

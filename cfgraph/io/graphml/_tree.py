@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cfgraph._base import memory
 from cfgraph._base.geometry import norms
-from cfgraph._base.types import Ints
+from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import SETTINGS, Arrays
 from cfgraph.io._columns import Column
 from cfgraph.io.graphml._attributes import is_numeric
 from cfgraph.io.graphml._xml_document import Document
-from cfgraph.io.graphml._xml_write import DOMAINS, Columns, Types
+from cfgraph.io.graphml._xml_write import DOMAINS, Types
+
+_ArrayColumns: TypeAlias = dict[str, NDArray[Any]]
 
 #: Written addresses grow with the square of the depth, and the slots say the same.
 _DEEPEST_ADDRESS = 256
@@ -39,7 +42,7 @@ def node_types(arrays: Arrays, *, positions: bool) -> Types:
     return types | dict.fromkeys("xyz"[:dim] if positions and dim <= 3 else "", "double")
 
 
-def node_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> Columns:
+def node_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> _ArrayColumns:
     """The values of the named keys on a range of nodes."""
     axes = list(arrays.centres[nodes].T)
     columns = {f"centre_{i}": axis for i, axis in enumerate(axes)}
@@ -52,7 +55,7 @@ def node_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> Colu
     return {name: columns[name] for name in names}
 
 
-def edge_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> Columns:
+def edge_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> _ArrayColumns:
     """The values of the named keys on the edges into a range of nodes."""
     steps = arrays.centres[nodes] - arrays.centres[arrays.tree.parents[nodes]]
     lengths = norms(steps, arrays.p)
@@ -116,7 +119,7 @@ def read_arrays(document: Document, header: dict[str, Any]) -> tuple[Arrays, Int
     return arrays, rows, into[rows]
 
 
-def _numbers(table: dict[str, Column], key: str, count: int, domain: str) -> Any:
+def _numbers(table: dict[str, Column], key: str, count: int, domain: str) -> Floats | Ints:
     column = table.get(key, {})
     if len(column) != count or not is_numeric(column):
         raise InputError(f"not every {domain} has a number for {key!r}")
@@ -137,7 +140,7 @@ def disagreements(arrays: Arrays, domain: str, found: dict[str, Column], rows: I
     return [name for name in found if name in differing]
 
 
-def _close(values: list[Any], expected: Any) -> bool:
+def _close(values: list[Any], expected: NDArray[Any]) -> bool:
     """Lengths and powers may differ in their last digits from one machine to another."""
     if expected.dtype.kind != "f" or set(map(type, values)) != {float}:
         return False

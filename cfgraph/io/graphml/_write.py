@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import gzip
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
-from typing import Any
 
 import networkx as nx
 
@@ -19,7 +18,7 @@ from cfgraph.io._values import Encoder
 from cfgraph.io.graphml import _tree as tree_keys
 from cfgraph.io.graphml._attributes import Row, Schema
 from cfgraph.io.graphml._cells import CellKeys, cell_keys
-from cfgraph.io.graphml._xml_write import ILLEGAL, Block, Types, document
+from cfgraph.io.graphml._xml_write import ILLEGAL, Block, Columns, Types, document, quoted
 
 FORMAT = Format("cfgraph-graphml", 1)
 #: The graph's keys for the header, and for the trees that define any cells among the attributes.
@@ -44,10 +43,12 @@ def write_graphml(g: nx.Graph, path: FilePath, *, cells: bool = False) -> None:
 
     Parameters
     ----------
-    path : file name
+    g : networkx.Graph
+        A hierarchy, or a graph of any of NetworkX's four types.
+    path : str or path-like
         A name that ends in ``.gz`` is compressed. An existing file is replaced only once the new
         one is complete.
-    cells : bool
+    cells : bool, default False
         Add ``cell_empty`` to the nodes, ``cell_wkt`` (the outline) in the plane, and
         ``cell_weight`` to each edge between non-empty cells. The graph's ``cell_exact`` is false
         if those weights were searched for. Cells are rebuilt on reading with or without this.
@@ -82,10 +83,11 @@ def write_graphml(g: nx.Graph, path: FilePath, *, cells: bool = False) -> None:
 class _Writer:
     """Declares the keys, in one pass over the attributes. A second pass writes them."""
 
-    def __init__(self, g: Any, cells: bool) -> None:
+    def __init__(self, g: nx.Graph, cells: bool) -> None:
         self.g, self.encoder = g, Encoder()
         self.cells = cell_keys(g) if cells else CellKeys()
-        self.header: dict[str, Any] = {"nodes": len(g), "edges": g.number_of_edges()}
+        self.counts = {"nodes": len(g), "edges": g.number_of_edges()}
+        self.header: dict[str, object] = {}
         self.types: dict[str, Types] = {}
         self.schemas: dict[str, Schema] = {}
         self.declare("graph", {HEADER: "string"}, [g.graph])
@@ -97,29 +99,29 @@ class _Writer:
     def blocks(self) -> Iterator[Block]:
         raise NotImplementedError
 
-    def declare(self, domain: str, built_in: Types, rows: Any) -> None:
+    def declare(self, domain: str, built_in: Types, rows: Iterable[Row]) -> None:
         types = built_in | self.cells.types(domain)
         self.schemas[domain] = Schema(rows, {*types, CELL_TREES}, self.encoder)
         self.types[domain] = types | self.schemas[domain].types
 
     def parts(self, domain: str) -> Iterator[slice]:
         row_bytes = tree_keys.VALUE_BYTES * (len(self.types[domain]) + 3)
-        return memory.chunks(self.header[f"{domain}s"], row_bytes)
+        return memory.chunks(self.counts[f"{domain}s"], row_bytes)
 
-    def columns(self, domain: str, part: slice, rows: Sequence[Row]) -> dict[str, Any]:
+    def columns(self, domain: str, part: slice, rows: Sequence[Row]) -> Columns:
         return self.cells.columns(domain, part) | self.schemas[domain].columns(rows)
 
-    def edge_ids(self, part: slice) -> dict[str, Any]:
+    def edge_ids(self, part: slice) -> dict[str, list[str]]:
         if "id" in self.types["edge"]:  # Other tools would overwrite that attribute with ours.
             return {}
-        return {"id": list(map(str, range(part.start, part.stop)))}  # igraph would drop a prefix.
+        return {"id": quoted(range(part.start, part.stop))}  # igraph would drop a prefix.
 
     def pieces(self) -> Iterator[str]:
         described = {domain: schema.describe() for domain, schema in self.schemas.items()}
         header = FORMAT.header(
             **self.header, attributes=described, checksums=self.cells.checksums()
         )
-        graph = {HEADER: [header]} | self.columns("graph", slice(1), [self.g.graph])
+        graph: Columns = {HEADER: [header], **self.columns("graph", slice(1), [self.g.graph])}
         if trees := self.encoder.cell_trees():
             self.types["graph"][CELL_TREES], graph[CELL_TREES] = "string", [dumps(trees)]
         return document(self.types, graph, self.blocks(), directed=self.g.is_directed())
@@ -138,21 +140,24 @@ class _TreeWriter(_Writer):
         self.declare("node", self.built_in["node"], extras.nodes.values())
         self.declare("edge", self.built_in["edge"], extras.edges.values())
         names = {domain: list(types) for domain, types in self.built_in.items()}
-        self.header = {"type": "Hierarchy", **self.header, "built_in": names}
+        self.header = {"type": "Hierarchy", **self.counts, "built_in": names}
 
     def blocks(self) -> Iterator[Block]:
-        arrays, extras, nothing = arrays_of(self.g), extras_of(self.g), {}  # type: ignore[var-annotated]
+        arrays, extras = arrays_of(self.g), extras_of(self.g)
         for part in self.parts("node"):
             nodes = range(part.start, part.stop)
             columns = tree_keys.node_columns(arrays, part, self.built_in["node"])
-            own = [extras.nodes.get(node, nothing) for node in nodes]
-            yield Block("node", {"id": nodes}, columns | self.columns("node", part, own))
+            own = [extras.nodes.get(node, {}) for node in nodes]
+            yield Block("node", {"id": quoted(nodes)}, columns | self.columns("node", part, own))
         for part in self.parts("edge"):
             children = slice(part.start + 1, part.stop + 1)
             nodes = range(children.start, children.stop)
             columns = tree_keys.edge_columns(arrays, children, self.built_in["edge"])
-            own = [extras.edges.get(node, nothing) for node in nodes]
-            ends = {"source": arrays.tree.parents[children].tolist(), "target": nodes}
+            own = [extras.edges.get(node, {}) for node in nodes]
+            ends = {
+                "source": quoted(arrays.tree.parents[children].tolist()),
+                "target": quoted(nodes),
+            }
             yield Block(
                 "edge", self.edge_ids(part) | ends, columns | self.columns("edge", part, own)
             )
@@ -164,12 +169,13 @@ class _GraphWriter(_Writer):
     def survey(self) -> None:
         g = self.g
         as_text = all(isinstance(v, str) and v and not ILLEGAL.search(v) for v in g)
-        self.ids = {v: v if as_text else dumps(self.encoder.attribute("node key", v)) for v in g}
+        ids = g if as_text else (dumps(self.encoder.attribute("node key", v)) for v in g)
+        self.ids = dict(zip(g, quoted(ids), strict=True))
         self.declare("node", {}, g.nodes.values())
         keyed = {EDGE_KEY: "string"} if g.is_multigraph() else {}
         self.declare("edge", keyed, (data for _, _, data in g.edges(data=True)))
         kind = next(name for name, kind in GRAPH_TYPES.items() if isinstance(g, kind))
-        self.header = {"type": kind, **self.header, "ids": "text" if as_text else "json"}
+        self.header = {"type": kind, **self.counts, "ids": "text" if as_text else "json"}
 
     def blocks(self) -> Iterator[Block]:
         g, ids = self.g, self.ids

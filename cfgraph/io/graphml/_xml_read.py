@@ -7,18 +7,17 @@ import gzip
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, BinaryIO, NoReturn
+from typing import BinaryIO, NoReturn
 from xml.parsers import expat
 
 from cfgraph._base import memory
 from cfgraph.errors import InputError
 from cfgraph.io._columns import Column, Table
 from cfgraph.io.graphml._xml_document import Document
-from cfgraph.io.graphml._xml_runs import Run, uniform_run
 
 _BLOCK_BYTES = 1 << 18
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_CONVERTERS: dict[str, Callable[[str], Any]] = {
+_CONVERTERS: dict[str, Callable[[str], object]] = {
     "boolean": lambda text: _BOOLEANS[text.strip().lower()],
     **dict.fromkeys(("int", "integer", "long"), int),
     **dict.fromkeys(("float", "double"), float),
@@ -53,9 +52,8 @@ def parse(stream: BinaryIO) -> Document:
             _require_room(stream.seek(0, 2))
             stream.seek(0)
         while block := source.read(_BLOCK_BYTES):
-            block += source.readline(_BLOCK_BYTES)
             size += len(block)
-            reader.feed(block)
+            reader.parser.Parse(block)
             if packed:
                 _require_room(size)
         reader.parser.Parse(b"", True)
@@ -106,9 +104,6 @@ class _Reader:
         self.column: Column | None = None
         self.markup: list[tuple[str, int]] = []
         self.text: list[str] = []
-        #: The bytes given to the parser, and where it last closed a node or an edge.
-        self.fed, self.last_closed = 0, -1
-        self.between_elements = False
 
         parser = self.parser = expat.ParserCreate()
         parser.buffer_text = True
@@ -116,39 +111,6 @@ class _Reader:
         parser.CharacterDataHandler = self.text.append
         parser.StartDoctypeDeclHandler = lambda *doctype: doctype[3] and _refuse_entities()
         parser.SkippedEntityHandler = _refuse_entities
-
-    def feed(self, block: bytes) -> None:
-        if self.between_elements and (run := uniform_run(block)) and self.add_run(run):
-            block = b"\n" * len(run.identity[0])  # So that errors still name the right line.
-            self.parser.Parse(block)
-        else:
-            self.parser.Parse(block)
-            # The parser saw the block's last tag as a tag, so no comment or CDATA is open.
-            self.between_elements = (
-                block.endswith((b"</node>\n", b"</edge>\n"))
-                and self.last_closed == self.fed + len(block) - len(b"</node>\n")
-                and len(self.edgedefaults) == 1
-                and self.owners[-1][0] == "graph"
-            )
-        self.fed += len(block)
-
-    def add_run(self, run: Run) -> bool:
-        document, first = self.document, self.document.count(run.domain)
-        ids, *ends = run.identity
-        rows = list(range(first, first + len(ids)))
-        if run.domain == "node":
-            new = dict(zip(ids, rows, strict=True))
-            if len(new) < len(ids) or not document.nodes.keys().isdisjoint(new):
-                return False
-            document.nodes |= new
-        else:
-            document.edge_ids += ids
-            document.sources += ends[0]
-            document.targets += ends[1]
-            self.directions += self.edgedefaults * len(ids)
-        for key, texts in run.data.items():
-            self.texts[run.domain][key].update(zip(rows, texts, strict=True))
-        return True
 
     def start_root(self, tag: str, attributes: dict[str, str]) -> None:
         if tag.rpartition(":")[2] != "graphml":
@@ -188,8 +150,6 @@ class _Reader:
             column[row], self.column = "".join(self.text), None
         elif self.owners.pop()[0] == "default":
             self.key.default = "".join(self.text)
-        elif tag in ("node", "edge"):
-            self.last_closed = self.parser.CurrentByteIndex
         elif tag.removeprefix(self.prefix) == "graph":
             self.edgedefaults.pop()
 

@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain, repeat
 from typing import Any, TypeAlias
+from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
+from numpy.typing import NDArray
 
 #: Values by key name: an array, or a list with ``None`` where a row has no value.
-Columns: TypeAlias = dict[str, Any]
+Columns: TypeAlias = dict[str, NDArray[Any] | Sequence[object]]
 #: GraphML's type for each key name.
 Types: TypeAlias = dict[str, str]
 
@@ -28,8 +30,6 @@ _OPENING = (
     ' xsi:schemaLocation="http://graphml.graphdrawing.org/xmlns'
     ' http://graphml.graphdrawing.org/xmlns/1.0/graphml.xsd">\n'
 )
-_IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
-_IN_QUOTES = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
 # GraphML's types are Java's, and Gephi and Cytoscape accept no other spelling.
 _NOT_FINITE = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}
 
@@ -39,9 +39,14 @@ class Block:
     """Some consecutive nodes, or edges."""
 
     domain: str
-    #: The XML attributes: ``id``, and an edge's ``source`` and ``target``.
-    identity: Mapping[str, Sequence[str] | Sequence[int]]
+    #: The XML attributes, :func:`quoted`: ``id``, and an edge's ``source`` and ``target``.
+    identity: Mapping[str, Sequence[str]]
     columns: Columns
+
+
+def quoted(ids: Iterable[str | int]) -> list[str]:
+    """Ids as the values of XML attributes."""
+    return [quoteattr(name) if isinstance(name, str) else f'"{name}"' for name in ids]
 
 
 def document(
@@ -51,21 +56,18 @@ def document(
     ids: dict[str, dict[str, str]] = {domain: {} for domain in DOMAINS}
     yield _OPENING
     for domain in DOMAINS:
-        names = _escaped(list(types[domain]), _IN_QUOTES)
         for i, (name, kind) in enumerate(types[domain].items()):
             key = ids[domain][name] = f"{domain[0]}{i}"
-            yield f'<key id="{key}" for="{domain}" attr.name="{names[i]}" attr.type="{kind}"/>\n'
+            title = quoteattr(name)
+            yield f'<key id="{key}" for="{domain}" attr.name={title} attr.type="{kind}"/>\n'
     yield f'<graph id="G" edgedefault="{"directed" if directed else "undirected"}">\n'
     yield _joined(_data(graph, types["graph"], ids["graph"], end="\n"))
     for block in blocks:
-        parts: list[Iterable[str]] = []
-        before = f"<{block.domain}"
+        parts: list[Iterable[str]] = [repeat(f"<{block.domain}")]
         for name, values in block.identity.items():
-            texts = _escaped(list(map(str, values)), _IN_QUOTES)
-            parts += [repeat(f'{before} {name}="'), texts]
-            before = '"'
+            parts += [repeat(f" {name}="), values]
         data = _data(block.columns, types[block.domain], ids[block.domain])
-        yield _joined([*parts, repeat('">'), *data, repeat(f"</{block.domain}>\n")])
+        yield _joined([*parts, repeat(">"), *data, repeat(f"</{block.domain}>\n")])
     yield "</graph>\n</graphml>\n"
 
 
@@ -93,7 +95,8 @@ def _data(
 
 def _texts(values: list[Any], kind: str) -> list[str]:
     if kind == "string":
-        return _escaped(values, _IN_TEXT)
+        # One call escapes them all, since none holds a NUL. A bare CR would be read as a line feed.
+        return escape("\0".join(values), {"\r": "&#13;"}).split("\0")
     if kind == "boolean":
         return ["true" if value else "false" for value in values]
     texts = list(map(repr, values))
@@ -105,11 +108,3 @@ def _extreme(value: float) -> str:
     if 0 < abs(value) < sys.float_info.min:
         return f"{Decimal(value):e}"  # igraph refuses a subnormal number unless it is exact.
     return _NOT_FINITE.get(repr(value), repr(value))
-
-
-def _escaped(texts: list[str], escapes: dict[str, str]) -> list[str]:
-    everything = "".join(texts)
-    for character, escape in escapes.items():
-        if character in everything:
-            texts = [text.replace(character, escape) for text in texts]
-    return texts

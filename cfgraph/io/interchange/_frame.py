@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Hashable
 
 import networkx as nx
 import pandas as pd
@@ -19,6 +19,16 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
     ``address``, ``weight`` (0 at the root), ``size`` if the tree has sizes, ``centre_0``,
     ``centre_1``, ..., and then your own attributes. If a name of yours is taken it is prefixed with
     ``own_`` for a node's attribute and ``edge_`` for an edge's. ``attrs`` holds the settings.
+
+    Parameters
+    ----------
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A table that shares no memory with ``h``.
 
     Examples
     --------
@@ -37,7 +47,7 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
         f"a table of {len(h):,} nodes and their addresses",
         "truncate the tree, or read h.centres and h.parents",
     )
-    columns: dict[Any, Any] = {
+    columns: dict[Hashable, object] = {
         "parent": h.parents,
         "slot": h.slots,
         "level": h.node_levels,

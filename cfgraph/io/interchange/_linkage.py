@@ -20,6 +20,16 @@ def to_linkage(h: nx.DiGraph) -> Floats:
     level ``l`` merge at height ``depth - l``, one after another. So the linkage is always
     monotone, and a cut at ``depth - l + 0.5`` gives level ``l`` and the leaves above it.
 
+    Parameters
+    ----------
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree.
+
+    Returns
+    -------
+    ndarray of shape (leaves - 1, 4)
+        For each merge: the two clusters, the height, and the number of observations.
+
     Examples
     --------
     >>> import cfgraph as cg
@@ -64,13 +74,26 @@ def from_linkage(
 
     Parameters
     ----------
-    Z : (n - 1, 4) or (n - 1, 2) numbers
+    Z : array_like of shape (n - 1, 4) or (n - 1, 2)
         A linkage from SciPy or fastcluster, or the ``children_`` of scikit-learn's full tree.
-    points : (n, d) numbers
-    merge_ties : bool
+    points : array_like of shape (n, d)
+        The points that were clustered, in the same order.
+    merge_ties : bool, default False
         Make one node of successive merges at the same height, which undoes :func:`to_linkage`.
-    scale, radius, p
-        As in :meth:`Hierarchy.from_parents`.
+    scale, radius : float, optional
+        These mean what they do in :meth:`Hierarchy.from_parents`.
+    p : float, default 2
+        The order of the norm that measures edges and shapes cells, from 1 to infinity.
+
+    Returns
+    -------
+    Hierarchy
+        The tree, with a leaf for each point.
+
+    Raises
+    ------
+    InputError
+        If ``Z`` is not one whole tree over the points.
 
     Examples
     --------

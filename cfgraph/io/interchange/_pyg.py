@@ -46,6 +46,18 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     Your attributes of nodes and edges come too: as a tensor if all are numbers, else as a list.
     Those of edges are prefixed with ``edge_``, and a name that is taken with ``own_``.
 
+    Parameters
+    ----------
+    h : Hierarchy or networkx.DiGraph
+        A hierarchy, or an ordinary rooted tree.
+    dtype : torch.dtype, default torch.float32
+        The type of ``x``, ``pos``, ``edge_weight`` and your own floating-point attributes.
+
+    Returns
+    -------
+    torch_geometric.data.Data
+        A graph on the CPU that shares no memory with ``h``.
+
     Examples
     --------
     >>> import cfgraph as cg
@@ -84,7 +96,7 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     return data
 
 
-def _tensor_or_list(column: Column, rows: range, dtype: torch.dtype) -> Any:
+def _tensor_or_list(column: Column, rows: range, dtype: torch.dtype) -> torch.Tensor | list[Any]:
     values = list(map(column.get, rows))
     if all(isinstance(v, numbers.Real | np.bool_ | np.ndarray | torch.Tensor) for v in values):
         arrays = [checks.array("an attribute", value) for value in values]
@@ -109,12 +121,24 @@ def from_pyg(
 
     Parameters
     ----------
+    data : torch_geometric.data.Data
+        One graph, with its rows in any order.
     centre : str, optional
         The attribute with the coordinates: by default the first of ``centre``, ``pos`` and ``x``.
     root : int, optional
         Direct every edge away from this row. Edges that run both ways need it, or a ``level``.
     scale, radius, p : float, optional
         Taken from ``data`` if they are there, or else as in :meth:`Hierarchy.from_parents`.
+
+    Returns
+    -------
+    Hierarchy
+        The tree, with its nodes renumbered level by level from the root.
+
+    Raises
+    ------
+    InputError
+        If ``data`` is a batch or is not a tree, or has no coordinates.
 
     Examples
     --------
@@ -215,7 +239,7 @@ def _slots(items: dict[str, Any], parents: Ints, into: Ints, n_edges: int) -> In
     return None if slots.shape == parents.shape and (slots[parents >= 0] < 0).any() else slots
 
 
-def _are_lengths(weights: Any, edges: Ints, lengths: Floats) -> bool:
+def _are_lengths(weights: object, edges: Ints, lengths: Floats) -> bool:
     if not isinstance(weights, torch.Tensor) or weights.ndim != 1 or (edges >= len(weights)).any():
         return False
     return torch.equal(weights.cpu()[edges], torch.tensor(lengths).to(weights.dtype))
