@@ -1,11 +1,13 @@
 """Other tools' dialects, each in a small file written for this test."""
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import cfgraph as cg
 from cfgraph._base import memory
 from cfgraph.errors import InputError, TooLargeError
+from tests.io.same import assert_same
 
 
 @pytest.fixture
@@ -160,3 +162,34 @@ def test_missing_empty_and_oversized_files(read, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 10**6)
     with pytest.raises(TooLargeError, match=r"cg\.save"):
         read("<graph/>" + " " * 5_000_000)
+
+
+EDGES = '<edge source="a" target="b"/><edge source="a" target="c"/>'
+
+
+@pytest.mark.parametrize("spell", [float.hex, repr])
+@pytest.mark.parametrize("kind", ["float", "double", "vector_float", "vector_double"])
+def test_graph_tool_coordinates(kind, spell, read):
+    centres = [[0.0, 0.0], [3.0, 0.1], [-10.0, 0.0]]
+    texts = [list(map(spell, centre)) for centre in centres]
+    rows = [{"pos": f"{x}, {y}"} if "vector" in kind else {"x": x, "y": y} for x, y in texts]
+    keys = "".join(key(name, kind) for name in rows[0])
+    nodes = "".join(node(name, **row) for name, row in zip("abc", rows, strict=True))
+    g = read(f"{keys}<graph>{nodes}{EDGES}</graph>")
+    assert cg.Hierarchy.from_networkx(g).centres.tolist() == centres
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [
+        ("short", "7", 7),
+        ("double", "0xcp-2", 3.0),
+        ("vector_int", "1, -2", np.array([1, -2])),
+        ("vector_boolean", "1, 0", np.array([True, False])),
+        ("vector_float", "", np.empty(0)),
+        ("vector_float", "inf, 10", np.array([np.inf, 10])),
+        ("vector_string", "a, b", "a, b"),
+    ],
+)
+def test_graph_tool_types(kind, text, value, read):
+    assert_same(read(f"{key('k', kind)}<graph>{node('a', k=text)}</graph>").nodes["a"]["k"], value)

@@ -6,7 +6,6 @@ import dataclasses
 import gzip
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
 from typing import BinaryIO, NoReturn
 from xml.parsers import expat
 
@@ -14,14 +13,9 @@ from cfgraph._base import memory
 from cfgraph.errors import InputError
 from cfgraph.io._columns import Column, Table
 from cfgraph.io.graphml._xml_document import Document
+from cfgraph.io.graphml._xml_types import READERS
 
 _BLOCK_BYTES = 1 << 18
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_CONVERTERS: dict[str, Callable[[str], object]] = {
-    "boolean": lambda text: _BOOLEANS[text.strip().lower()],
-    **dict.fromkeys(("int", "integer", "long"), int),
-    **dict.fromkeys(("float", "double"), float),
-}
 #: What is kept of yEd's markup: element, XML attribute (None for the text), our name, type.
 _YED: dict[str, list[tuple[str | None, str, str]]] = {
     "Geometry": [(name, name, "double") for name in ("x", "y", "width", "height")],
@@ -274,9 +268,9 @@ class _Reader:
         return {name: column for name, column in table.items() if column}
 
     def typed(self, name: str, kind: str, texts: Column) -> Column:
-        if kind not in _CONVERTERS:
+        if kind not in READERS:
             return texts
-        return self.document.convert(name, kind, texts, _CONVERTERS[kind])
+        return self.document.convert(name, kind, texts, READERS[kind])
 
 
 def _refuse_entities(*_: object) -> NoReturn:
