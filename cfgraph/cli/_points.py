@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -32,21 +33,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read(args: argparse.Namespace) -> Floats:
     """Read points ``(n, d)``, or two views ``(2, n, d)``, and print what was read."""
+    return read_with_names(args)[0]
+
+
+def read_with_names(args: argparse.Namespace) -> tuple[Floats, tuple[str, ...] | None]:
+    """:func:`read`, and the names of the columns used if the file names them all."""
     from cfgraph.io import listed, read_point_file
 
-    points, names = read_point_file(
-        args.points,
-        columns=args.columns,
-        delimiter=_DELIMITER_NAMES.get(args.delimiter, args.delimiter),
-        decimal=args.decimal,
-        header=args.header,
-        skip_lines=args.skip_lines,
-        encoding=args.encoding,
-        views=True,
-    )
+    delimiter = _DELIMITER_NAMES.get(args.delimiter, args.delimiter)
+    layout = delimiter, args.decimal, args.header, args.skip_lines, args.encoding
+    points, names = read_point_file(args.points, args.columns, *layout, views=True)
     rows, dim = points.shape[-2:]
     views = "two views of " if points.ndim == 3 else ""
     numbered = names == [f"column {position}" for position in range(dim)]
     used = f"all {dim} columns" if numbered and dim > 1 else listed(names)
     print(f"Read {views}{rows:,} point{'s' * (rows != 1)} from {args.points}, using {used}.")
-    return points
+    return points, None if any(re.fullmatch(r"column \d+", n) for n in names) else tuple(names)

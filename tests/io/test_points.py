@@ -265,3 +265,28 @@ def test_the_command_line_says_what_it_read(tmp_path, capsys, content, options, 
     args = parser.parse_args([str(tmp_path / "points"), *options.split()])
     assert _points.read(args).shape == shape
     assert printed in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("gap", ["", "\n \n", ",,\n"], ids=["plain", "blank", "empty cells"])
+def test_what_pandas_lets_pass_is_still_refused(read, gap):
+    start = f"x,y,name\n{gap}" + "1.5,2,a\n" * 300
+    for row, cause in [("1,2", "2 cells"), ("1,True,a", "'True'"), ("inf,2,a", "'inf'")]:
+        with pytest.raises(InputError, match=cause):
+            read(start + row, columns="x,y")
+
+
+def test_the_decimal_mark_may_show_only_far_down(read):
+    assert read("x;y\n" + "1,234;5\n" * 300 + "2,345;0,5\n")[::300] == [[1.234, 5], [2.345, 0.5]]
+
+
+def test_whole_numbers_of_any_size_are_rounded_correctly(read):
+    numbers = [2**53 + 1, 2**63 + 1025, 10**25 + 1]
+    assert read("x,y,z\n" + ",".join(map(str, numbers))) == [list(map(float, numbers))]
+
+
+@pytest.mark.parametrize(("content", "names"), [(CLEAN, ("x", "y")), (BODY, None)])
+def test_the_command_line_knows_the_names(tmp_path, content, names):
+    (tmp_path / "points").write_text(content)
+    parser = argparse.ArgumentParser()
+    _points.add_arguments(parser)
+    assert _points.read_with_names(parser.parse_args([str(tmp_path / "points")]))[1] == names

@@ -1,52 +1,71 @@
 """Choosing a table's coordinate columns, and reading their values."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
+import pandas as pd
 
-from cfgraph._base.types import Floats
+from cfgraph._base.notices import warn
+from cfgraph._base.types import FilePath, Floats
 from cfgraph.errors import InputError
-from cfgraph.io.points._numbers import contains, is_missing, parse
-from cfgraph.io.points._table import Table
+from cfgraph.io.points._numbers import is_missing, marks_of, value_of
+from cfgraph.io.points._table import Table, text_of
 
-COLUMNS = "columns= (--columns)"
-_DECIMAL = "decimal='.' or ',' (--decimal)"
+_COLUMNS = "columns= (--columns)"
 
 _IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|date)|id[\W_].*|#|row|no\.?|nr\.?|unnamed: \d+")
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
+
+
+def coordinates(
+    path: FilePath, table: Table, wanted: Sequence[str | int] | None, decimal: str | None
+) -> tuple[Floats, list[str]]:
+    """The values and names of the wanted columns, or of those that look like coordinates."""
+    every = [Column(table, position, decimal) for position in range(table.layout.width)]
+    unfit = {} if wanted else {column: why for column in every if (why := column.objection())}
+    left_out = [f"{c.name} ({why})" for c, why in unfit.items() if c.heading or why != "empty"]
+    used = [column for column in every if column not in unfit]
+    if wanted:
+        used = [every[position] for position in positions(wanted, table.layout.names, len(every))]
+    if not used:
+        raise InputError(f"no column holds coordinates: {listed(left_out)}; set {_COLUMNS}")
+    points = np.column_stack([column.values(every) for column in used])
+    names = [column.name for column in used]
+    if left_out:
+        warn(f"{path}: used {listed(names)} and left out {listed(left_out)}; set {_COLUMNS}")
+    if any(column.ends_in_total() for column in every):
+        line = table.row(len(points) - 1).line
+        warn(f"{path}: line {line} was read as a point, but looks like a total; if so, remove it")
+    return points, names
 
 
 def positions(columns: Sequence[str | int], names: Sequence[str] | None, width: int) -> list[int]:
     """Where the user's columns are. A name matches exactly if it can, and in any case if not."""
     found = [_position(column, names or [], width) for column in columns]
     if len(set(found)) < len(found):
-        raise InputError(f"{COLUMNS} names a column twice: {list(columns)}; give each once")
+        raise InputError(f"{_COLUMNS} names a column twice: {list(columns)}; give each once")
     return found
 
 
 def _position(column: str | int, names: Sequence[str], width: int) -> int:
     if isinstance(column, str):
-        wanted = column.strip()
-        matches = [i for i, name in enumerate(names) if name == wanted] or [
-            i for i, name in enumerate(names) if name.casefold() == wanted.casefold()
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise InputError(
-                f"columns {matches} are all called {column!r}; give {COLUMNS} a position instead"
-            )
-        if re.fullmatch(r"\d{1,9}", wanted) and int(wanted) < width:
-            return int(wanted)
+        for fold in (str.strip, lambda name: name.strip().casefold()):
+            matches = [i for i, name in enumerate(names) if fold(name) == fold(column)]
+            if len(matches) > 1:
+                raise InputError(f"columns {matches} are all called {column!r}; give a position")
+            if matches:
+                return matches[0]
+        if re.fullmatch(r"\s*\d{1,9}\s*", column) and int(column) < width:
+            return int(column)
     elif isinstance(column, int | np.integer) and type(column) is not bool and 0 <= column < width:
         return int(column)
     known = f"one of {listed([repr(name) for name in names])}, or " if names else ""
     raise InputError(
         f"there is no column {column!r}{'' if names else ', as the columns have no names'}; "
-        f"give {COLUMNS} {known}a position from 0 to {width - 1}"
+        f"give {_COLUMNS} {known}a position from 0 to {width - 1}"
     )
 
 
@@ -59,91 +78,72 @@ class Column:
     """One column of a table, read with each decimal mark that it may use."""
 
     def __init__(self, table: Table, position: int, decimal: str | None) -> None:
-        self.cells = table.cells[:, position]
-        self._heading = table.names[position] if table.names else ""
-        self.name = self._heading or f"column {position}"
-        self.is_unnamed = not self._heading
-        self._table, self._position, self._decimal = table, position, decimal
+        self.heading = table.layout.names[position] if table.layout.names else ""
+        self.name = self.heading or f"column {position}"
+        self._table, self._position, self._marks = table, position, decimal or ".,"
+        self._series = table.frame[position]
+        #: The text, unless pandas read it as numbers.
+        self.cells = text_of(self._series)
 
     @cached_property
     def readings(self) -> dict[str, Floats]:
         """The values by decimal mark, for the mark or marks that read the most cells."""
-        start = self.cells[:20]
-        in_doubt = contains(self.cells, ",") or (
-            np.isfinite(parse(start, ",")).all() and contains(self.cells, ".")
-        )
-        marks = self._decimal or (".," if in_doubt else ".")
-        values = {mark: parse(self.cells, mark) for mark in marks}
-        read = {mark: np.count_nonzero(~np.isnan(v)) for mark, v in values.items()}
-        return {mark: v for mark, v in values.items() if read[mark] == max(read.values())}
+        if not self.cells:
+            return {self._table.layout.decimal or ".": self._series.to_numpy(np.float64)}
+        codes, distinct = pd.factorize(np.array(self.cells, dtype=object))
+        values = {m: np.array([value_of(cell, m) for cell in distinct])[codes] for m in self._marks}
+        unread = {mark: np.isnan(v).sum() for mark, v in values.items()}
+        return {mark: v for mark, v in values.items() if unread[mark] == min(unread.values())}
 
-    @cached_property
+    @property
     def mark(self) -> str | None:
-        """The decimal mark, if the cells themselves prove it."""
+        """The decimal mark, if the column proves it."""
         (mark, values), *others = self.readings.items()
-        proven = not others and not np.isnan(values).any() and contains(self.cells, mark)
-        return mark if proven else None
+        shown = self._series.dtype.kind == "f" or mark in "".join(self.cells)
+        return mark if shown and not others and not np.isnan(values).any() else None
 
     def objection(self) -> str | None:
         """Why this is not taken as a coordinate unless it is asked for."""
         values = next(iter(self.readings.values()))
-        unread = np.isnan(values)
-        others = Counter(self.cells[unread].tolist())
-        words = sum(count for cell, count in others.items() if not is_missing(cell))
-        if unread.all() and not words:
-            return "empty"
-        if words > np.count_nonzero(~unread):
-            return "text"
-        values = values[~unread]
-        if self._table.names is None or (values != np.floor(values)).any():
+        words = sum(not is_missing(cell) for cell in compress(self.cells, np.isnan(values)))
+        values = values[~np.isnan(values)]
+        if words > len(values) or not len(values):
+            return "text" if words else "empty"
+        if self._table.layout.names is None or (values != np.floor(values)).any():
             return None
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self._heading).casefold()
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.heading).casefold()
         loosely = name.endswith("id") or (not name and self._position == 0)
-        if _IDENTIFIER.fullmatch(name) or (loosely and len(np.unique(values)) == len(values)):
-            return "identifiers"
-        return None
+        is_key = _IDENTIFIER.fullmatch(name) or (loosely and pd.Index(values).is_unique)
+        return "identifiers" if is_key else None
 
-    def values(self, table: Sequence["Column"]) -> Floats:
+    def ends_in_total(self) -> bool:
+        """Whether a label such as "Total", in the last row alone, suggests that it is no point."""
+        return any(_TOTAL.fullmatch(c) and self.cells.count(c) == 1 for c in self.cells[-1:])
+
+    def values(self, every: Sequence["Column"]) -> Floats:
         """Finite values. Cells such as ``1,234`` follow the decimal mark of the other columns."""
-        values, *others = self.readings.values()
+        (mark, values), *others = self.readings.items()
         if not np.isfinite(values).all():
-            raise self._bad_cell(int(np.argmin(np.isfinite(values))))
-        if not others or np.array_equal(values, others[0]):
+            cell, where = self._locate(np.isfinite(values).argmin())
+            fault = f"{cell[:40]!r} in {where} is not a finite number"
+            if is_missing(cell):
+                fault = f"a value is missing{f' ({cell!r})' * bool(cell)} in {where}"
+            elif marks_of(cell) and mark not in marks_of(cell):
+                fault += f" with the decimal mark {mark!r}"
+            raise InputError(f"{fault}; correct or remove the row, or choose other {_COLUMNS}")
+        if not others or not (differs := values != self.readings[","]).any():
             return values
-        marks = {mark for column in table if (mark := column.mark)}
-        if self._table.delimiter != ";" and not contains(self.cells, ","):
+        marks = {proven for column in every if (proven := column.mark)}
+        if self._table.layout.delimiter != ";" and "," not in "".join(self.cells):
             marks.add(".")  # only among semicolons is 1.234 often a thousand and more
         if len(marks) == 1:
             return self.readings[marks.pop()]
-        row = int(np.argmax(values != others[0]))
-        raise InputError(
-            f"{self.cells[row]!r} in {self._where(row)} could be {values[row]:.15g} or "
-            f"{others[0][row]:.15g}; set {_DECIMAL}"
-        )
+        cell, where = self._locate(differs.argmax())
+        both = " or ".join(f"{value_of(cell, mark):.15g}" for mark in ".,")
+        raise InputError(f"{cell!r} in {where} could be {both}; set decimal='.' or ',' (--decimal)")
 
-    def _where(self, row: int) -> str:
-        column = self.name if self.is_unnamed else f"column {self.name!r}"
-        return f"{column} at line {self._table.lines[row]} (row {row + 1} of the data)"
-
-    def _bad_cell(self, row: int) -> InputError:
-        cell, where = self.cells[row], self._where(row)
-        remedy = f"correct or remove the row, or choose other {COLUMNS}"
-        if is_missing(cell):
-            return InputError(
-                f"a value is missing{f' ({cell!r})' * bool(cell)} in {where}; {remedy}"
-            )
-        mark = next(iter(self.readings))
-        if np.isfinite(parse(self.cells[row : row + 1], "," if mark == "." else ".")).all():
-            return InputError(
-                f"{cell!r} in {where} is not a number with the decimal mark {mark!r}; "
-                f"use one mark throughout, and check {_DECIMAL}"
-            )
-        return InputError(f"{cell[:40]!r} in {where} is not a finite number; {remedy}")
-
-
-def summary_line(table: Table) -> int | None:
-    """The last line, if a label on it such as "Total" suggests that it is not a point."""
-    for column, cell in enumerate(table.cells[-1].tolist()):
-        if _SUMMARY.fullmatch(cell.casefold()) and cell not in table.cells[:-1, column].tolist():
-            return int(table.lines[-1])
-    return None
+    def _locate(self, index: np.intp) -> tuple[str, str]:
+        """A cell as it was written, and its place in words."""
+        row = self._table.row(int(index))
+        name = f"column {self.name!r}" if self.heading else self.name
+        return row.cells[self._position], f"{name} at line {row.line} (row {index + 1} of the data)"

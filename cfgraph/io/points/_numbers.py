@@ -1,67 +1,45 @@
 """Numbers as people write them: decimal points or commas, and groups of thousands."""
 
-import contextlib
+import math
 import re
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
-
-from cfgraph._base.types import Floats
-
-#: An array of ``numpy.dtypes.StringDType``.
-Cells: TypeAlias = NDArray[Any]
 
 _MISSING = frozenset(["", "-", "--", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"])
 
 
 def _grammar(mark: str, other: str) -> re.Pattern[str]:
     whole = rf"(?:[1-9]\d{{0,2}}([{other}'’\s])\d{{3}}(?:\1\d{{3}})*|\d+)"
-    fraction = r"\.\d*" if mark == "." else r",\d+"  # "1." is a number; "1," is part of a list
-    return re.compile(rf"[-+−]?(?:{whole}(?:{fraction})?|[{mark}]\d+)(?:[eE][-+−]?\d+)?")
+    fraction = r"\.\d*" if mark == "." else r",\d+"
+    return re.compile(
+        rf"[-+−]?(?:{whole}(?:{fraction})?|[{mark}]\d+|\d+[{mark}])(?:e[-+−]?\d+)?", re.I
+    )
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-_TO_PYTHON = {
-    ".": str.maketrans("−", "-", ",'’"),
-    ",": str.maketrans("−,", "-.", ".'’"),
-}
+_TO_PYTHON = {".": str.maketrans("−", "-", ",'’"), ",": str.maketrans("−,", "-.", ".'’")}
+
+
+def value_of(cell: str, mark: str) -> float:
+    """A cell's correctly rounded value with a decimal mark, or NaN if it is not a number."""
+    if not _GRAMMARS[mark].fullmatch(cell):
+        return math.nan
+    return float("".join(cell.translate(_TO_PYTHON[mark]).split()))
+
+
+def marks_of(cell: str) -> str:
+    """The decimal marks with which a cell is a number."""
+    return "".join(mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(cell))
 
 
 def is_number(cell: str) -> bool:
-    """Whether a stripped cell is a number with either decimal mark."""
-    return any(grammar.fullmatch(cell) for grammar in _GRAMMARS.values())
+    """Whether a cell is a number with either mark. ``1,`` is more likely part of a list."""
+    return bool(marks_of(cell)) and not re.search(r",(?!\d)", cell)
 
 
 def is_missing(cell: str) -> bool:
-    """Whether a stripped cell is one of the usual ways to write "no value"."""
+    """Whether a cell is one of the usual ways to write "no value"."""
     return cell.casefold() in _MISSING
 
 
 def is_text(cell: str) -> bool:
-    """Whether a stripped cell is neither a number nor a missing one."""
+    """Whether a cell is neither a number nor a missing one."""
     return not (is_missing(cell) or is_number(cell))
-
-
-def parse(cells: Cells, decimal: str) -> Floats:
-    """A column's correctly rounded values, with NaN where a cell is not a number."""
-    other = "," if decimal == "." else "."
-    # The cast follows Python's grammar, which would read the label 2024_01 as a number.
-    if not (contains(cells, "_") or contains(cells, other)):
-        with contextlib.suppress(ValueError), np.errstate(over="ignore"):
-            plain = cells if decimal == "." else np.strings.replace(cells, ",", ".")
-            return plain.astype(np.float64)
-    texts = cells.tolist()
-    values = {text: _value(text, decimal) for text in set(texts)}
-    return np.array([values[text] for text in texts])
-
-
-def contains(cells: Cells, character: str) -> bool:
-    """Whether any cell holds a character."""
-    return character in "".join(cells.tolist())
-
-
-def _value(cell: str, decimal: str) -> float:
-    if not _GRAMMARS[decimal].fullmatch(cell):
-        return np.nan
-    return float("".join(cell.translate(_TO_PYTHON[decimal]).split()))

@@ -1,27 +1,20 @@
 """Reading points from delimited text and ``.npy`` files."""
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.format import MAGIC_PREFIX
 
 from cfgraph._base import checks, files, memory
-from cfgraph._base.notices import warn
+from cfgraph._base.text import decode
 from cfgraph._base.types import FilePath, Floats
 from cfgraph.errors import InputError
-from cfgraph.io.points._columns import COLUMNS, Column, listed, positions, summary_line
-from cfgraph.io.points._table import Table, read_table
+from cfgraph.io.points._columns import coordinates, positions
+from cfgraph.io.points._layout import find_layout
+from cfgraph.io.points._table import Table
 
 #: A rough peak of memory for each byte of text.
 _BYTES_PER_CHARACTER = 12
-
-
-class PointFile(NamedTuple):
-    """Points, and the names of their columns (``column 0`` and so on where there are none)."""
-
-    points: Floats
-    columns: list[str]
 
 
 def read_points(
@@ -61,9 +54,12 @@ def read_points(
     Returns
     -------
     ndarray of float64, shape (n, d)
+        One point a row, in the order of the file.
 
     Raises
     ------
+    FileError
+        If the file cannot be opened.
     InputError
         If the file is ambiguous, or a coordinate is missing or not a finite number. The message
         gives the line.
@@ -82,45 +78,35 @@ def read_points(
     array([[12.7, 50.6],
            [10. , 48.4]])
     """
-    return read_point_file(
-        path,
-        columns=columns,
-        delimiter=delimiter,
-        decimal=decimal,
-        header=header,
-        skip_lines=skip_lines,
-        encoding=encoding,
-    ).points
+    return read_point_file(path, columns, delimiter, decimal, header, skip_lines, encoding)[0]
 
 
 def read_point_file(
     path: FilePath,
+    columns: Iterable[str | int] | str | int | None,
+    delimiter: str | None,
+    decimal: str | None,
+    header: bool | None,
+    skip_lines: int | None,
+    encoding: str | None,
     *,
-    columns: Iterable[str | int] | str | int | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    skip_lines: int | None = None,
-    encoding: str | None = None,
     views: bool = False,
-) -> PointFile:
+) -> tuple[Floats, list[str]]:
     """:func:`read_points` with the columns' names. ``views`` admits an array ``(2, n, d)``."""
     wanted = _wanted(columns)
     _check_layout(delimiter, decimal, header)
     skip = None if skip_lines is None else checks.integer("skip_lines", skip_lines)
     try:
         with files.reading(path) as stream:
-            start = stream.read(len(np.lib.format.MAGIC_PREFIX))
-            if start == np.lib.format.MAGIC_PREFIX:
+            if (start := stream.read(len(MAGIC_PREFIX))) == MAGIC_PREFIX:
                 return _from_array(path, wanted, views)
-            memory.require(
-                files.as_path(path).stat().st_size * _BYTES_PER_CHARACTER,
-                "reading it as text",
-                "save the points as .npy",
-            )
-            text = _decode(start + stream.read(), encoding)
-        table = read_table(text, delimiter=delimiter, decimal=decimal, header=header, skip=skip)
-        return _from_table(path, table, wanted, decimal)
+            size = files.as_path(path).stat().st_size * _BYTES_PER_CHARACTER
+            memory.require(size, "reading it as text", "save the points as .npy")
+            text = decode(start + stream.read(), encoding)
+        if "\0" in text:
+            raise InputError("it is neither text nor a .npy array; save the points as CSV or .npy")
+        table = Table(text, find_layout(text, delimiter, decimal, header, skip))
+        return coordinates(path, table, wanted, decimal)
     except InputError as error:
         raise type(error)(f"{path}: {error}") from error.__cause__
 
@@ -146,46 +132,9 @@ def _check_layout(delimiter: object, decimal: object, header: object) -> None:
         raise InputError(f"header must be True, False or None; got {header!r}")
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
-    # Numbers are ASCII, so a byte that cannot be decoded only ever spoils text.
-    try:
-        text = data.decode(encoding or json.detect_encoding(data), errors="replace")
-    except (LookupError, TypeError) as error:
-        raise InputError(f"encoding must be a name such as 'cp1252'; got {encoding!r}") from error
-    if "\0" in text:
-        raise InputError("it is neither text nor a .npy array; save the points as CSV or .npy")
-    return text.lstrip("\ufeff")
-
-
-def _from_table(
-    path: FilePath, table: Table, wanted: Sequence[str | int] | None, decimal: str | None
-) -> PointFile:
-    every = [Column(table, position, decimal) for position in range(table.cells.shape[1])]
-    left_out = []
-    if wanted is None:
-        objections = {column: column.objection() for column in every}
-        used = [column for column in every if not objections[column]]
-        left_out = [
-            f"{column.name} ({why})"
-            for column, why in objections.items()
-            if why and not (why == "empty" and column.is_unnamed)
-        ]
-        if not used:
-            raise InputError(f"no column holds coordinates: {listed(left_out)}; set {COLUMNS}")
-    else:
-        used = [every[position] for position in positions(wanted, table.names, len(every))]
-    points = np.column_stack([column.values(every) for column in used])
-    names = [column.name for column in used]
-    if left_out:
-        warn(
-            f"{path}: used {listed(names)} and left out {listed(left_out)}; set {COLUMNS} to choose"
-        )
-    if line := summary_line(table):
-        warn(f"{path}: line {line} was read as a point, but looks like a total; if so, remove it")
-    return PointFile(points, names)
-
-
-def _from_array(path: FilePath, wanted: Sequence[str | int] | None, views: bool) -> PointFile:
+def _from_array(
+    path: FilePath, wanted: Sequence[str | int] | None, views: bool
+) -> tuple[Floats, list[str]]:
     try:
         array = np.load(files.as_path(path), mmap_mode="r", allow_pickle=False)
     except Exception as error:  # a damaged header fails in whichever of NumPy's parsers meets it
@@ -194,9 +143,9 @@ def _from_array(path: FilePath, wanted: Sequence[str | int] | None, views: bool)
             "save an array of numbers with numpy.save"
         ) from error
     if not (array.ndim == 2 or (views and array.ndim == 3 and len(array) == 2)):
-        hint = "; open two views with numpy.load" if array.shape[:-2] == (2,) else ""
         raise InputError(
-            f"the array must have shape (n, d), one point a row; got shape {array.shape}{hint}"
+            f"the array must have shape (n, d), one point a row; got shape {array.shape}"
+            + "; open two views with numpy.load" * (array.shape[:-2] == (2,))
         )
     width = array.shape[-1]
     chosen = range(width) if wanted is None else positions(wanted, None, width)
@@ -210,4 +159,4 @@ def _from_array(path: FilePath, wanted: Sequence[str | int] | None, views: bool)
         points = checks.points("the array", values)
     else:
         points = np.stack([checks.points(f"view {i}", view) for i, view in enumerate(values)])
-    return PointFile(points, [f"column {position}" for position in chosen])
+    return points, [f"column {position}" for position in chosen]
