@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +15,9 @@ from cfgraph._base.types import Bools, Ints
 from cfgraph.errors import InputError
 
 A = TypeVar("A", bound=NDArray[Any])
+
+#: Past this depth, a compiled pass over the nodes repays the loading of the compiler.
+_DEEP = 500
 
 
 def read_only(array: A) -> A:
@@ -46,9 +51,9 @@ class Tree:
         self.parents: Ints = read_only(parents.astype(index_type(len(parents)), copy=False))
         #: Level ``l`` is the nodes from ``offsets[l]`` up to ``offsets[l + 1]``.
         self.offsets = [0, 1]
-        while self.offsets[-1] < len(parents):
-            bound = self.parents.dtype.type(self.offsets[-1])  # Another type would copy the array.
-            self.offsets.append(int(self.parents.searchsorted(bound)))
+        above = self.parents.data
+        while (start := self.offsets[-1]) < len(above):
+            self.offsets.append(bisect_left(above, start, start))
 
     @classmethod
     def ordered(cls, parents: Ints, keys: NDArray[Any] | None = None) -> tuple[Tree, Ints]:
@@ -72,12 +77,7 @@ class Tree:
                 "a tree has one"
             )
         by_parent = np.lexsort((parents,) if keys is None else (keys, parents))
-        counts = np.bincount(parents + 1, minlength=n + 1)
-        starts = np.cumsum(counts)
-        levels = [roots]
-        while len(levels[-1]):
-            levels.append(by_parent[ranges(starts[levels[-1]], counts[levels[-1] + 1])])
-        rows = np.concatenate(levels)
+        rows = by_parent[_breadth_first(_renumbered(parents, by_parent))]
         if len(rows) < n:
             lost = np.setdiff1d(np.arange(n), rows)[0]
             raise InputError(f"parents has a cycle: row {lost} never leads to the root")
@@ -135,9 +135,25 @@ class Tree:
         present = table < self.first_child[nodes + 1, None]
         return np.where(present, table, nodes[:, None]), present
 
+    @cached_property
+    def subtree_sizes(self) -> Ints:
+        """How many nodes are at or under each node."""
+        return read_only(self.accumulate(np.ones(len(self), dtype=np.int64)))
+
+    @cached_property
+    def preorder(self) -> Ints:
+        """Each node's place in a depth-first walk, in which every subtree is a contiguous range."""
+        before = np.cumsum(self.subtree_sizes) - self.subtree_sizes
+        steps = np.zeros(len(self), dtype=np.int64)
+        steps[1:] = 1 + before[1:] - before[self.first_child[self.parents[1:]]]
+        return read_only(self.propagate(steps))
+
     def propagate(self, values: A, op: np.ufunc = np.add) -> A:
         """Combine ``values`` downward: each node gets ``op`` over its path from the root."""
         result = values.copy()
+        if self.depth > _DEEP and _sweeps().can_combine(op, result.dtype):
+            _sweeps().combine(op, result, np.arange(1, len(self)), result, self.parents[1:])
+            return result
         for nodes in self.below_root():
             op(result[nodes], result[self.parents[nodes]], out=result[nodes])
         return result
@@ -145,26 +161,62 @@ class Tree:
     def accumulate(self, values: A, op: np.ufunc = np.add) -> A:
         """Combine ``values`` upward: each node gets ``op`` over its subtree."""
         result = values.copy()
+        if self.depth > _DEEP and _sweeps().can_combine(op, result.dtype):
+            offsets = np.array(self.offsets)
+            upward = ranges(offsets[-2:0:-1], np.diff(offsets)[:0:-1])
+            _sweeps().combine(op, result, self.parents[upward], result, upward)
+            return result
         for nodes in reversed(list(self.below_root())):
             op.at(result, self.parents[nodes], result[nodes].copy())
         return result
+
+    def common_ancestors(self, us: Ints, vs: Ints) -> Ints:
+        """The deepest node that is at or above both of each pair.
+
+        A pair climbs a whole heavy path at a step, so it meets within about ``2 log2(n)`` steps.
+        """
+        heads, found = self._heavy_heads, np.empty(len(us), dtype=np.int64)
+        pending = np.arange(len(us))
+        while len(pending):
+            found[pending] = np.minimum(us, vs)
+            head_u, head_v = heads[us], heads[vs]
+            apart = head_u != head_v
+            stays = np.where(head_u < head_v, us, vs)[apart]
+            us, vs, pending = stays, self.parents[np.maximum(head_u, head_v)[apart]], pending[apart]
+        return found
+
+    @cached_property
+    def _heavy_heads(self) -> Ints:
+        """The top of each node's heavy path, on which a child has over half its parent's nodes."""
+        heavy = 2 * self.subtree_sizes > self.subtree_sizes[self.parents]
+        return self.propagate(np.where(heavy, 0, np.arange(len(self))), np.maximum)
 
     def match(self, labels: Ints, other: Tree, other_labels: Ints) -> Ints:
         """For each node, the node of ``other`` with the same labels on its path, or -1.
 
         Labels differ between siblings and are not negative. The roots always match.
         """
-        width = int(max(labels.max(), other_labels.max())) + 1
-        codes = other.parents.astype(np.int64) * width + other_labels
-        order = np.argsort(codes, kind="stable")
-        codes = codes[order]
-        partners = np.zeros(len(self), dtype=np.int64)
-        for nodes in self.below_root():
-            above = partners[self.parents[nodes]]
-            wanted = above * width + labels[nodes]
-            found = np.minimum(codes.searchsorted(wanted), len(other) - 1)
-            partners[nodes] = np.where((above >= 0) & (codes[found] == wanted), order[found], -1)
-        return partners
+        codes = other.parents.astype(np.int64) * (int(other_labels.max()) + 2) + other_labels
+        order = np.append(0, 1 + np.argsort(codes[1:], kind="stable"))
+        ours, theirs = labels.astype(np.int64), other_labels[order].astype(np.int64)
+        return _sweeps().follow(self.parents, ours, other.first_child, order, theirs)
+
+    def around(self, node: int) -> Ints:
+        """The nodes of a subtree and of the path to it, with their siblings, in order.
+
+        The cost depends on how many they are, and not on the size of the tree.
+        """
+        above = self.parents.data
+        path = [node]
+        while path[-1]:
+            path.append(above[path[-1]])
+        # On each level, the range of nodes whose children are wanted.
+        wanted = [(ancestor, ancestor + 1) for ancestor in reversed(path)]
+        start, stop = wanted[-1]
+        while (start := bisect_left(above, start)) < (stop := bisect_left(above, stop)):
+            wanted.append((start, stop))
+        starts, stops = self.parents.searchsorted(np.array(wanted, self.parents.dtype)).T
+        return np.append(0, ranges(starts, stops - starts))
 
     def truncate(self, depth: int) -> Tree:
         """Levels 0 to ``depth``."""
@@ -172,10 +224,27 @@ class Tree:
 
     def restrict(self, nodes: Ints) -> Tree:
         """The subtree on ``nodes``, which are sorted and include all their own ancestors."""
-        return Tree(_renumbered(self.parents, nodes))
+        return Tree(np.append(-1, np.searchsorted(nodes, self.parents[nodes[1:]])))
 
 
 def _renumbered(parents: Ints, rows: Ints) -> Ints:
     new = np.full(len(parents) + 1, -1)  # The spare last entry sends the root's -1 to -1.
     new[rows] = np.arange(len(rows))
     return new[parents[rows]]
+
+
+def _breadth_first(parents: Ints) -> Ints:
+    """The nodes that the root, 0, leads to, level by level. Siblings keep their order."""
+    n = len(parents)
+    if (parents[:-1] <= parents[1:]).all() and (parents < np.arange(n)).all():
+        return np.arange(n)
+    from scipy.sparse import csgraph, csr_array
+
+    edges = csr_array((np.ones(n - 1), (parents[1:], np.arange(1, n))), shape=(n, n))
+    return csgraph.breadth_first_order(edges, 0, return_predecessors=False)
+
+
+def _sweeps() -> ModuleType:
+    from cfgraph._base import sweeps
+
+    return sweeps

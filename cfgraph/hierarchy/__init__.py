@@ -1,6 +1,9 @@
 """Finite hierarchies: the arrays, and their NetworkX face."""
 
 from cfgraph.hierarchy._arrays import SETTINGS, Arrays, enclosing_radius, estimate_scale, overridden
+from cfgraph.hierarchy._attributes import EDGE_READERS, NODE_READERS
+from cfgraph.hierarchy._axes import EARTH_RADIUS, Axes
+from cfgraph.hierarchy._extras import Extras, Store, free_name
 from cfgraph.hierarchy._hierarchy import (
     Hierarchy,
     arrays_of,
@@ -9,14 +12,16 @@ from cfgraph.hierarchy._hierarchy import (
     extras_of,
     with_keys,
 )
+from cfgraph.hierarchy._lengths import own_lengths
 from cfgraph.hierarchy._slots import reorder_slots
-from cfgraph.hierarchy._views import EDGE_READERS, NODE_READERS, Extras, Store, free_name
 
 __all__ = [
+    "EARTH_RADIUS",
     "EDGE_READERS",
     "NODE_READERS",
     "SETTINGS",
     "Arrays",
+    "Axes",
     "Extras",
     "Hierarchy",
     "Store",
@@ -28,6 +33,7 @@ __all__ = [
     "extras_of",
     "free_name",
     "overridden",
+    "own_lengths",
     "reorder_slots",
     "with_keys",
 ]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
-from functools import cached_property
-from typing import Any
+import math
+import numbers
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,18 +15,43 @@ from numpy.typing import ArrayLike
 from cfgraph._base import checks, memory
 from cfgraph._base.geometry import nearest, norms
 from cfgraph._base.notices import warn
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells import Cells
 from cfgraph.errors import InputError
-from cfgraph.tree import Tree, read_only
+from cfgraph.hierarchy._axes import Axes
+from cfgraph.tree import Tree, index_type, read_only
 
 #: The fields of :class:`Arrays` that describe the whole tree, and travel in ``G.graph``.
 SETTINGS = ("scale", "radius", "p", "residual_bound", "scale_estimated", "canonical_slots")
+#: The fields that have an entry for each node.
+_COLUMNS = ("centres", "slots", "sizes", "given_lengths", "observed")
+
+_Rows: TypeAlias = "Ints | Callable[[], Ints] | None"
+
+
+class _RowsField:
+    """A field that may be given a function, to call when it is first read.
+
+    A small piece of a tree still has all the rows, and should not wait for them unless asked.
+    """
+
+    def __get__(self, arrays: Arrays | None, owner: type | None = None) -> Ints | None:
+        if arrays is None:
+            return None  # The field's default.
+        if callable(pending := vars(arrays)["node_of_row"]):
+            self.__set__(arrays, pending())
+        return vars(arrays)["node_of_row"]
+
+    def __set__(self, arrays: Arrays, rows: _Rows) -> None:
+        vars(arrays)["node_of_row"] = read_only(rows) if isinstance(rows, np.ndarray) else rows
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Arrays:
-    """An immutable tree of centres: one row a node, in level order, siblings by slot."""
+    """An immutable tree of centres: one row a node, in level order, siblings by slot.
+
+    A tree without coordinates has centres of shape ``(n, 0)``.
+    """
 
     tree: Tree
     centres: Floats
@@ -33,15 +60,25 @@ class Arrays:
     radius: float
     p: float = 2.0
     residual_bound: float | None = None
+    #: How many points each node stands for, or -1 where that is not known.
     sizes: Ints | None = None
     # Both of these were derived from every level, so a backtest must derive them again.
     scale_estimated: bool = False
     canonical_slots: bool = False
+    #: The ``length`` of the edge into each node: 0 at the root, and NaN where there is none.
+    given_lengths: Floats | None = None
+    #: The node of each row of the input.
+    node_of_row: _RowsField = _RowsField()
+    #: In the rollout of a fitted field, whether each node was seen, or grown.
+    observed: Bools | None = None
+    #: The node that was zoomed to.
+    focus: int | None = None
+    axes: Axes = dataclasses.field(default_factory=Axes)
 
     def __post_init__(self) -> None:
-        for array in (self.centres, self.slots, self.sizes):
-            if array is not None:
-                read_only(array)
+        for name in _COLUMNS:
+            if (column := getattr(self, name)) is not None:
+                read_only(column)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Arrays, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
@@ -50,7 +87,7 @@ class Arrays:
     def build(
         cls,
         parents: ArrayLike,
-        centres: ArrayLike,
+        centres: ArrayLike | None = None,
         slots: ArrayLike | None = None,
         sizes: ArrayLike | None = None,
         *,
@@ -60,34 +97,72 @@ class Arrays:
         residual_bound: float | None = None,
         scale_estimated: bool = False,
         canonical_slots: bool = False,
+        given_lengths: ArrayLike | None = None,
+        node_of_row: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        focus: int | None = None,
+        axes: Axes | None = None,
     ) -> tuple[Arrays, Ints]:
-        """Check and copy rows in any order. Also returns the row that each node came from."""
-        centres = checks.points("centres", centres)
-        n = len(centres)
+        """Check and copy rows in any order. Also returns the row that each node came from.
+
+        ``node_of_row`` and ``focus`` name nodes by their rows here, as ``parents`` does.
+        """
+        if centres is None or getattr(centres, "shape", ())[1:] == (0,):
+            centres = np.empty((checks.integers("parents", parents).size, 0))
+        else:
+            centres = checks.points("centres", centres)
+        n, dim = centres.shape
         parents = _column("parents", parents, n)
         slots = None if slots is None else _column("slots", slots, n)
         tree, rows = Tree.ordered(parents, slots)
-        centres, p = centres[rows], checks.norm_order(p)
+        centres, p, axes = centres[rows], checks.norm_order(p), axes or Axes()
+        if not axes.fits(dim):
+            raise InputError(f"centres in {dim} dimensions cannot have {axes}")
         if residual_bound is not None:
             residual_bound = checks.non_negative("residual_bound", residual_bound)
         if radius is None:
             radius = enclosing_radius(centres, centres[0], p)
+        if scale is None:
+            scale, scale_estimated = (estimate_scale(tree, centres, p), True) if dim else (1, False)
+        if focus is not None:
+            focus = int(np.argmax(rows == checks.integer("focus", focus, 0, n - 1)))
         arrays = cls(
             tree,
             centres,
             tree.ranks if slots is None else _checked_slots(tree, slots[rows], rows),
-            estimate_scale(tree, centres, p) if scale is None else checks.scale(scale),
+            checks.scale(scale),
             checks.positive("radius", radius),
             p,
             residual_bound,
             None if sizes is None else _column("sizes", sizes, n)[rows],
-            scale is None or bool(scale_estimated),
+            bool(scale_estimated),
             bool(canonical_slots),
+            None if given_lengths is None else _checked_lengths(given_lengths, rows),
+            None if node_of_row is None else _checked_nodes(node_of_row, rows),
+            None
+            if observed is None
+            else _column("observed", np.asarray(observed, int), n)[rows] > 0,
+            focus,
+            axes,
         )
         return arrays, rows
 
     def __len__(self) -> int:
         return len(self.tree)
+
+    @property
+    def dim(self) -> int:
+        """The dimension of the centres, 0 if there are none."""
+        return self.centres.shape[1]
+
+    def require_centres(self, what: str) -> None:
+        """Refuse a tree without coordinates, on behalf of ``what`` needs them."""
+        if not self.dim:
+            raise InputError(
+                f'{what} needs centres, and this tree has no coordinates. The metrics "length" and '
+                '"tree" work without them; Hierarchy.from_networkx(G, centre=[...]) names the '
+                "attributes that hold them"
+            )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -103,11 +178,13 @@ class Arrays:
     @cached_property
     def cells(self) -> Cells:
         """The nested Voronoi cells."""
+        self.require_centres("a Voronoi cell")
         return Cells(self.tree, self.centres, self.radius, self.p)
 
     @cached_property
     def lengths(self) -> Floats:
-        """The length of the edge into each node, 0 at the root."""
+        """The distance from each centre to its parent's, 0 at the root."""
+        self.require_centres("the distance between two centres")
         return read_only(_edge_lengths(self.tree, self.centres, self.p))
 
     @cached_property
@@ -157,14 +234,19 @@ class Arrays:
                 nodes[rows] = table[np.arange(len(table)), choice]
             yield nodes
 
-    def take(self, tree: Tree, rows: Ints | slice, **changes: object) -> Arrays:
-        """The given rows, as the nodes of ``tree``."""
-        columns = {
-            "centres": self.centres[rows],
-            "slots": self.slots[rows],
-            "sizes": None if self.sizes is None else self.sizes[rows],
+    def take(self, tree: Tree, rows: Ints | slice, **changes: Any) -> Arrays:
+        """The given rows, which include the root, as the nodes of ``tree``.
+
+        Input rows and the focus pass from a node that is left out to its nearest ancestor.
+        """
+        taken: dict[str, Any] = {
+            name: column[rows] for name in _COLUMNS if (column := getattr(self, name)) is not None
         }
-        return dataclasses.replace(self, tree=tree, **(columns | changes))  # type: ignore[arg-type]
+        if (node_of_row := vars(self)["node_of_row"]) is not None:
+            taken["node_of_row"] = partial(_inherited, self.tree, rows, node_of_row)
+        if self.focus is not None and "focus" not in changes:
+            taken["focus"] = int(_heirs(self.tree, rows)[self.focus])
+        return dataclasses.replace(self, tree=tree, **(taken | changes))
 
 
 def overridden(stored: dict[str, Any], **given: float | None) -> dict[str, Any]:
@@ -175,10 +257,14 @@ def overridden(stored: dict[str, Any], **given: float | None) -> dict[str, Any]:
     return settings
 
 
+def is_length(value: object) -> TypeGuard[float]:
+    """Whether a user's attribute can be the length of an edge."""
+    return isinstance(value, numbers.Real) and 0 <= float(value) < math.inf
+
+
 def estimate_scale(tree: Tree, centres: Floats, p: float, *, quiet: bool = False) -> float:
     """The median factor by which the median edge shrinks from one level to the next."""
-    lengths = _edge_lengths(tree, centres, p)
-    medians = np.array([np.median(lengths[nodes]) for nodes in tree.below_root()])
+    medians = _level_medians(tree, _edge_lengths(tree, centres, p))[1:]
     log_ratios = np.diff(np.log(np.where(medians > 0, medians, np.nan)))
     log_ratios = log_ratios[np.isfinite(log_ratios)]
     estimate = float(np.exp(np.median(log_ratios))) if len(log_ratios) else 1.0
@@ -196,6 +282,30 @@ def enclosing_radius(points: Floats, centre: Floats, p: float) -> float:
     return max(float(norms(points[rows] - centre, p).max()) for rows in parts) or 1.0
 
 
+def _level_medians(tree: Tree, values: Floats) -> Floats:
+    """Levels of one width are taken together. Even a very deep tree has few widths."""
+    offsets = np.array(tree.offsets)
+    widths = np.diff(offsets)
+    medians = np.empty(len(widths))
+    for width in np.unique(widths):
+        alike = widths == width
+        table = np.lib.stride_tricks.sliding_window_view(values, width)[offsets[:-1][alike]]
+        medians[alike] = np.median(table, axis=1, overwrite_input=True)
+    return medians
+
+
+def _heirs(tree: Tree, kept: Ints | slice) -> Ints:
+    """For each node, the place in ``kept`` of its nearest ancestor there, which may be itself."""
+    nodes = np.arange(len(tree), dtype=tree.parents.dtype)[kept]
+    marks, places = np.zeros((2, len(tree)), dtype=nodes.dtype)
+    marks[nodes], places[nodes] = nodes, np.arange(len(nodes))
+    return places[tree.propagate(marks, np.maximum)]
+
+
+def _inherited(tree: Tree, kept: Ints | slice, node_of_row: Ints | Callable[[], Ints]) -> Ints:
+    return _heirs(tree, kept)[node_of_row() if callable(node_of_row) else node_of_row]
+
+
 def _edge_lengths(tree: Tree, centres: Floats, p: float) -> Floats:
     lengths = np.empty(len(tree))
     for rows in memory.chunks(len(tree), 24 * centres.shape[1]):
@@ -208,7 +318,7 @@ def _column(name: str, value: ArrayLike, n: int) -> Ints:
     column = checks.integers(name, value)
     if column.shape != (n,):
         raise InputError(
-            f"{name} must have one entry for each of the {n} centres; got shape {column.shape}"
+            f"{name} must have one entry for each of the {n} nodes; got shape {column.shape}"
         )
     return column
 
@@ -226,3 +336,31 @@ def _checked_slots(tree: Tree, slots: Ints, rows: Ints) -> Ints:
             f"both have slot {slots[first]}"
         )
     return slots.astype(tree.parents.dtype)
+
+
+def _checked_lengths(value: ArrayLike, rows: Ints) -> Floats:
+    try:
+        lengths = checks.array("lengths", value).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"lengths must hold numbers: {error}") from error
+    if lengths.shape != rows.shape:
+        raise InputError(
+            f"lengths must have one entry for each of the {len(rows)} nodes, for the edge into it "
+            f"(the root's is ignored); got shape {lengths.shape}"
+        )
+    lengths[rows[0]] = 0
+    if len(invalid := np.flatnonzero((lengths < 0) | np.isinf(lengths))):
+        raise InputError(
+            f"lengths must be finite and not negative; row {invalid[0]} has {lengths[invalid[0]]:g}"
+        )
+    return lengths[rows]
+
+
+def _checked_nodes(value: ArrayLike, rows: Ints) -> Ints:
+    """Renumber references to ``rows`` as references to nodes."""
+    named = checks.integers("node_of_row", value)
+    if named.ndim != 1 or ((named < 0) | (named >= len(rows))).any():
+        raise InputError(f"node_of_row must be a sequence of nodes, from 0 to {len(rows) - 1}")
+    nodes = np.empty(len(rows), dtype=index_type(len(rows)))
+    nodes[rows] = np.arange(len(rows))
+    return nodes[named]

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
 from typing import Any, TypeAlias
@@ -15,13 +15,23 @@ from cfgraph._base import checks
 from cfgraph._base.types import Floats
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays, overridden
-from cfgraph.hierarchy._views import EDGE_READERS, NODE_READERS, Extras, Readers, free_name
+from cfgraph.hierarchy._arrays import SETTINGS, Arrays, is_length, overridden
+from cfgraph.hierarchy._attributes import (
+    AXIS_NAMES,
+    ON_GLOBE,
+    GraphAttributes,
+    Source,
+    edge_source,
+    node_source,
+)
+from cfgraph.hierarchy._axes import Axes
+from cfgraph.hierarchy._extras import Extras, free_name
 
 #: The attributes of one node or edge, whose values are whatever the user put there.
 _Data: TypeAlias = dict[Hashable, Any]
 
 _AXIS = re.compile(r"(?:pos(?:ition)?|coord(?:inate)?)?[ _.]?([xyz])", re.IGNORECASE)
+_PIECE = "Hierarchy.from_networkx(G, root=...) takes the piece that holds one node"
 
 
 def read_graph(
@@ -36,9 +46,11 @@ def read_graph(
             f"expected a Hierarchy or a rooted nx.DiGraph; got {type(graph).__name__}. "
             "Points become one through cluster(), and a Field through its rollout()"
         )
-    keys = list(graph)
-    row_of = {key: row for row, key in enumerate(keys)}
+    if root is None and not graph.is_directed() and len(graph):
+        root = _default_root(graph, centre)
     incoming = _incoming_edges(graph, root)
+    keys = [key for key in graph if root is None or key in incoming or key == root]
+    row_of = {key: row for row, key in enumerate(keys)}
     nodes = [graph.nodes[key] for key in keys]
     edges = [incoming[key][1] if key in incoming else {} for key in keys]
     parents = [row_of[incoming[key][0]] if key in incoming else -1 for key in keys]
@@ -46,31 +58,53 @@ def read_graph(
     sizes = [node.get("size") for node in nodes]
     has_sizes = all(map(_is_count, sizes))
     stored = {name: graph.graph[name] for name in SETTINGS if graph.graph.get(name) is not None}
+    centres = _centres(keys, nodes, centre)
+    axes = _axes(graph.graph, centres.shape[1]) if centre is None else Axes()
     arrays, rows = Arrays.build(
         parents,
-        _centres(keys, nodes, centre),
+        centres,
         _slots(parents, nodes, edges),
         sizes if has_sizes else None,
+        given_lengths=None if centres.size else _lengths(edges),
+        node_of_row=np.arange(len(keys)),
+        axes=axes,
         **overridden(stored, **settings),
     )
 
-    extras = Extras(graph={0: {k: v for k, v in graph.graph.items() if k not in SETTINGS}})
+    taken = {*SETTINGS, *GraphAttributes(arrays, {})}
+    extras = Extras(graph={0: {k: v for k, v in graph.graph.items() if k not in taken}})
+    on_nodes, on_edges = node_source(arrays, Extras()), edge_source(arrays, Extras())
     for node, row in enumerate(rows.tolist()):
-        own = _own(nodes[row], NODE_READERS, arrays, node)
-        if has_sizes:
-            del own["size"]
+        own = _own(nodes[row], on_nodes, node)
         if "label" in own:
             _set_aside(own, "label", own.pop("label"))
         extras.nodes[node] = {"label": keys[row], **own}
-        if own_edge := _own(edges[row], EDGE_READERS, arrays, node):
+        if own_edge := _own(edges[row], on_edges, node):
             extras.edges[node] = own_edge
     return arrays, extras
+
+
+def _default_root(graph: nx.Graph, centre: str | Sequence[str] | None) -> Hashable:
+    """The root of an undirected tree. NetworkX's generators name it, or make it the first node."""
+    root = graph.graph.get("root")
+    if root not in graph:
+        if _coordinate_names(graph.nodes.values(), centre):  # Every cell would hang on a guess.
+            raise InputError("the graph is undirected; use Hierarchy.from_networkx(G, root=...)")
+        root = next(iter(graph))
+    if (pieces := nx.number_connected_components(graph)) > 1:
+        raise InputError(
+            f"the graph is not a tree: it is disconnected, in {pieces} pieces. {_PIECE}"
+        )
+    return root
 
 
 def _incoming_edges(
     graph: nx.Graph, root: Hashable | None
 ) -> dict[Hashable, tuple[Hashable, _Data]]:
-    """The parent of each node but the root, with the edge's attributes. Refuses all but trees."""
+    """The parent of each node but the root, with the edge's attributes. Refuses all but trees.
+
+    With ``root``, only the piece that holds it is read.
+    """
     if len(graph) == 0:
         raise InputError("the graph has no nodes; a hierarchy has at least a root")
     edges = list(graph.edges(data=True))
@@ -78,9 +112,7 @@ def _incoming_edges(
         if root not in graph:
             raise InputError(f"root must be a node of the graph; got {root!r}")
         hops = nx.single_source_shortest_path_length(graph.to_undirected(as_view=True), root)
-        edges = [(v, u, d) if hops.get(v, 0) < hops.get(u, 0) else (u, v, d) for u, v, d in edges]
-    elif not graph.is_directed():
-        raise InputError("the graph is undirected; use Hierarchy.from_networkx(G, root=...)")
+        edges = [(v, u, d) if hops[v] < hops[u] else (u, v, d) for u, v, d in edges if u in hops]
 
     incoming: dict[Hashable, tuple[Hashable, _Data]] = {}
     for parent, child, data in edges:
@@ -88,26 +120,51 @@ def _incoming_edges(
             raise InputError(
                 f"the graph is not a tree: node {child!r} has more than one parent "
                 f"({incoming[child][0]!r} and {parent!r}), so its edges form a cycle or a merge"
+                + (_direction_hint(graph) if root is None else "")
             )
         incoming[child] = parent, data
-    roots = [key for key in graph if key not in incoming]
+    roots = [key for key in (graph if root is None else hops) if key not in incoming]
     if len(roots) > 1:
         raise InputError(
             f"the graph is not a tree: it is disconnected, with {len(roots)} roots "
-            f"({roots[0]!r} and {roots[1]!r} have no parent)"
+            f"({roots[0]!r} and {roots[1]!r} have no parent). {_PIECE}"
         )
-    if not roots or not nx.is_connected(graph.to_undirected(as_view=True)):
+    if not roots or (root is None and not nx.is_weakly_connected(graph)):
         raise InputError(f"the graph is not a tree: it has a cycle, {nx.find_cycle(graph)[:5]}")
     return incoming
+
+
+def _direction_hint(graph: nx.DiGraph) -> str:
+    """What to do about a graph that would be a tree if its edges ran another way."""
+    if not nx.is_forest(graph):
+        return ""
+    ends = [key for key, degree in graph.out_degree if degree == 0]
+    return (
+        ". If they run from child to parent, Hierarchy.from_networkx(G, "
+        f"root={repr(ends[0]) if len(ends) == 1 else '...'}) directs them away from the root"
+    )
+
+
+def _axes(attributes: _Data, dim: int) -> Axes:
+    """The axes that a hierarchy left on its copy, if they still suit the centres."""
+    names = attributes.get(AXIS_NAMES)
+    named = isinstance(names, tuple) and all(isinstance(name, str) for name in names)
+    axes = Axes(names if named and names else None, attributes.get(ON_GLOBE) is True)
+    return axes if axes.fits(dim) else Axes()
+
+
+def _lengths(edges: list[_Data]) -> list[float] | None:
+    """Each edge's length, else its weight. Any that cannot be one stays a mere attribute."""
+    values = (edge.get("length", edge.get("weight")) for edge in edges)
+    lengths = [float(x) if is_length(x) else math.nan for x in values]
+    return None if all(map(math.isnan, lengths)) else lengths
 
 
 def _centres(
     keys: list[Hashable], nodes: list[_Data], centre: str | Sequence[str] | None
 ) -> Floats:
-    if centre is None:
-        names = _coordinate_names(dict.fromkeys(name for node in nodes for name in node))
-    else:
-        names = [centre] if isinstance(centre, str) else list(centre)
+    if not (names := _coordinate_names(nodes, centre)):
+        return np.empty((len(nodes), 0))
     rows = []
     for key, node in zip(keys, nodes, strict=True):
         if missing := [name for name in names if name not in node]:
@@ -120,7 +177,11 @@ def _centres(
         return checks.points("centres", [np.atleast_1d(x) for x in map(checks.floats, named, rows)])
 
 
-def _coordinate_names(names: Mapping[Hashable, None]) -> list[str]:
+def _coordinate_names(nodes: Iterable[_Data], centre: str | Sequence[str] | None) -> list[str]:
+    """The attributes that hold the centres: none, for a tree without coordinates."""
+    if centre is not None:
+        return [centre] if isinstance(centre, str) else list(centre)
+    names = dict.fromkeys(name for node in nodes for name in node)
     for vector in ("centre", "center", "pos"):
         if vector in names:
             return [vector]
@@ -128,10 +189,11 @@ def _coordinate_names(names: Mapping[Hashable, None]) -> list[str]:
     if parts := list(takewhile(names.__contains__, (f"centre_{i}" for i in count()))):
         return parts
     axes = sorted((m[1].lower(), m[0]) for name in names if (m := _AXIS.fullmatch(str(name))))
-    if "".join(axis for axis, _ in axes) not in ("x", "xy", "xyz"):
+    if "".join(axis for axis, _ in axes) not in ("", "x", "xy", "xyz"):
         raise InputError(
             f"the nodes have no 'centre', nor one each of x, y, z; their attributes are "
-            f"{list(names)[:12]}. Name the coordinates in Hierarchy.from_networkx(G, centre=[...])"
+            f"{list(names)[:12]}. Name the coordinates in "
+            "Hierarchy.from_networkx(G, centre=[...]), or pass centre=[] to do without"
         )
     return [name for _, name in axes]
 
@@ -148,12 +210,15 @@ def _slots(parents: list[int], nodes: list[_Data], edges: list[_Data]) -> list[A
     return None
 
 
-def _own(data: _Data, built_in: Readers, arrays: Arrays, node: int) -> _Data:
+def _own(data: _Data, built_in: Source, row: int) -> _Data:
     """The attributes to carry over. One that a built-in would hide gets a new name."""
-    own = {name: value for name, value in data.items() if name not in built_in}
-    for name, read in built_in.items():
-        if name in data and not _same(data[name], read(arrays, node)):
+    own = {name: value for name, value in data.items() if name not in built_in.fixed}
+    for name, read in built_in.fixed.items():
+        if name in data and not _same(data[name], read(built_in.arrays, row)):
             _set_aside(own, name, data[name])
+    for name, read in built_in.defaults.items():
+        if is_length(own.get(name)) and own[name] == read(built_in.arrays, row):
+            del own[name]
     return own
 
 
@@ -170,7 +235,7 @@ def _same(value: Any, built_in: Any) -> bool:
     return np.array_equal(np.ravel(np.asarray(value, dtype=object)), np.ravel(built_in))
 
 
-def _set_aside(own: _Data, name: str, value: object) -> None:
+def _set_aside(own: _Data, name: Hashable, value: object) -> None:
     own[free_name(f"original_{name}", "original_", own)] = value
 
 

@@ -10,13 +10,17 @@ import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cfgraph._base import checks
+from cfgraph._base import checks, memory
 from cfgraph._base.display import html_summary
+from cfgraph._base.notices import warn
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError, ReadOnlyError
 from cfgraph.hierarchy._arrays import Arrays
+from cfgraph.hierarchy._attributes import GraphAttributes
+from cfgraph.hierarchy._axes import Axes
+from cfgraph.hierarchy._extras import Extras
 from cfgraph.hierarchy._from_networkx import read_graph
-from cfgraph.hierarchy._views import Extras, GraphAttributes, adjacency_maps, node_map
+from cfgraph.hierarchy._views import adjacency_maps, node_map
 
 
 class Hierarchy(nx.DiGraph):
@@ -127,28 +131,34 @@ class Hierarchy(nx.DiGraph):
     def from_parents(
         cls,
         parents: ArrayLike,
-        centres: ArrayLike,
+        centres: ArrayLike | None = None,
         *,
+        lengths: ArrayLike | None = None,
         slots: ArrayLike | None = None,
         scale: float | None = None,
         radius: float | None = None,
         p: float = 2,
     ) -> Hierarchy:
-        """Build a tree of any shape from a parent and a centre for each row.
+        """Build a tree of any shape from a parent for each row, and perhaps a centre.
 
         Parameters
         ----------
         parents : array_like of int, shape (n,)
-            Each row's parent row, and -1 at the root. The rows may be in any order.
-        centres : array_like of shape (n, d)
-            Each row's position.
+            Each row's parent row. The root has -1, or is its own parent. The rows may be in any
+            order.
+        centres : array_like of shape (n, d), optional
+            Each row's position. Without them :attr:`dim` is 0, and the tree is measured by the
+            metrics ``"length"`` and ``"tree"``.
+        lengths : array_like of shape (n,), optional
+            The length of the edge into each row, or NaN where it has none. It becomes the edge's
+            ``length``. The root's is ignored.
         slots : array_like of int, shape (n,), optional
             Each row's place among its siblings, from 0. By default siblings keep the order of their
             rows.
         scale : float, optional
             The factor by which steps shrink from one level to the next, in (0, 1]. By default it is
             the median factor by which the median edge shrinks per level, capped at 1 with a
-            warning, and 1 below depth 2.
+            warning, and 1 below depth 2 or without centres.
         radius : float, optional
             The radius of the root's cell. By default it is just enough to hold every centre.
         p : float, default 2
@@ -157,12 +167,14 @@ class Hierarchy(nx.DiGraph):
         Returns
         -------
         Hierarchy
-            The tree, with its nodes renumbered level by level from the root.
+            The tree, with its nodes renumbered level by level from the root. :attr:`node_of_row`
+            says where each row went.
 
         Raises
         ------
         InputError
-            If the parents do not form one tree, siblings share a slot, or a centre is not finite.
+            If the parents do not form one tree, siblings share a slot, a centre is not finite, or a
+            length is negative.
 
         Examples
         --------
@@ -170,8 +182,25 @@ class Hierarchy(nx.DiGraph):
         >>> h = cg.Hierarchy.from_parents([2, 2, -1], [[-1.0], [3.0], [0.0]])
         >>> h.parents.tolist(), h.centres.ravel().tolist()
         ([-1, 0, 0], [0.0, -1.0, 3.0])
+        >>> h.node_of_row.tolist()
+        [1, 2, 0]
         """
-        return assemble(Arrays.build(parents, centres, slots, scale=scale, radius=radius, p=p)[0])
+        parents = checks.integers("parents", parents)
+        rows = np.arange(parents.size)
+        if parents.ndim == 1 and -1 not in parents:
+            parents = np.where(parents == rows, -1, parents)
+        arrays, _ = Arrays.build(
+            parents,
+            centres,
+            slots,
+            scale=scale,
+            radius=radius,
+            p=p,
+            given_lengths=lengths,
+            node_of_row=rows,
+            axes=Axes.of(centres),
+        )
+        return assemble(arrays)
 
     @classmethod
     def from_networkx(
@@ -184,10 +213,11 @@ class Hierarchy(nx.DiGraph):
         radius: float | None = None,
         p: float | None = None,
     ) -> Hierarchy:
-        """Convert a NetworkX tree whose nodes have coordinates.
+        """Convert a NetworkX tree, with or without coordinates.
 
-        Each node's old key becomes its ``label``. Other attributes are kept; one that disagrees
-        with a built-in of the same name is renamed, as in ``original_weight``.
+        Each node's old key becomes its ``label``, and its place in ``G`` its row. Other attributes
+        are kept; one that disagrees with a built-in of the same name is renamed, as in
+        ``original_weight``. Without coordinates, an edge's ``length`` defaults to its ``weight``.
 
         Parameters
         ----------
@@ -197,9 +227,11 @@ class Hierarchy(nx.DiGraph):
         centre : str or sequence of str, optional
             The attribute that holds the coordinates, or one attribute for each. By default
             ``centre``, ``center`` or ``pos``; else ``centre_0``, ``centre_1``, ...; else ``x``,
-            ``y``, ``z`` (also as "Position X").
+            ``y``, ``z`` (also as "Position X"); else there are none, which ``[]`` also asks for.
         root : hashable, optional
-            Direct every edge away from this node. An undirected graph needs it.
+            Direct every edge away from this node, and leave out what is not connected to it. An
+            undirected graph defaults to ``G.graph["root"]``, or if it has no coordinates to its
+            first node, as suits ``nx.balanced_tree``.
         scale, radius, p : float, optional
             These mean what they do in :meth:`from_parents`. By default they are taken from
             ``G.graph`` if they are there, and otherwise have that method's defaults.
@@ -212,7 +244,7 @@ class Hierarchy(nx.DiGraph):
         Raises
         ------
         InputError
-            If the graph is not a tree, or a node has no coordinates.
+            If the graph is not a tree, or only some nodes have coordinates.
 
         Examples
         --------
@@ -256,6 +288,11 @@ class Hierarchy(nx.DiGraph):
         return self._arrays.addresses
 
     @property
+    def node_of_row(self) -> Ints | None:
+        """The node of each row that the tree was built from, or ``None``, as in a rollout."""
+        return self._arrays.node_of_row
+
+    @property
     def depth(self) -> int:
         """The deepest level."""
         return self._arrays.tree.depth
@@ -267,8 +304,8 @@ class Hierarchy(nx.DiGraph):
 
     @property
     def dim(self) -> int:
-        """The dimension of the centres."""
-        return self.centres.shape[1]
+        """The dimension of the centres, or 0 if the tree has no coordinates."""
+        return self._arrays.dim
 
     @property
     def p(self) -> float:
@@ -377,6 +414,74 @@ class Hierarchy(nx.DiGraph):
         arrays = self._arrays.take(tree, slice(len(tree)))
         return assemble(arrays, self._extras.take(np.arange(len(tree))))
 
+    def zoom(self, v: int) -> Hierarchy:
+        """Keep one node's subtree, with the path to it and the siblings along that path.
+
+        Addresses, levels, cells and weights stay what they were, and plots frame the subtree. The
+        cost depends on what is kept, and not on the size of the tree.
+
+        Parameters
+        ----------
+        v : int
+            The node to zoom to. :meth:`node` finds the one at an address.
+
+        Returns
+        -------
+        Hierarchy
+            A new hierarchy, whose nodes are renumbered and keep their attributes. Rows from outside
+            the subtree belong to the sibling that they were under.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> part = h.zoom(h.node((1,)))
+        >>> [address for _, address in part.nodes(data="address")]
+        [(), (0,), (1,), (1, 0), (1, 1)]
+        """
+        v, tree = self._checked_node(v), self._arrays.tree
+        kept = tree.around(v)
+        arrays = self._arrays.take(tree.restrict(kept), kept, focus=int(kept.searchsorted(v)))
+        return assemble(arrays, self._extras.take(kept))
+
+    def common_ancestor(self, u: ArrayLike, v: ArrayLike) -> int | Ints:
+        """Find the deepest node that is at or above both ``u`` and ``v``.
+
+        Parameters
+        ----------
+        u, v : int or array_like of int
+            Nodes. Arrays broadcast against each other. ``h.node_of_row[i]`` is the node of a row.
+
+        Returns
+        -------
+        int or ndarray of int
+            The node at which each pair parts.
+
+        Raises
+        ------
+        InputError
+            If one is not a node, or the shapes do not broadcast.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.Hierarchy.from_levels([[[0]], [[-2], [2]], [[-3], [-1], [1], [3]]])
+        >>> h.common_ancestor(3, 4), h.common_ancestor(3, [1, 3, 5]).tolist()
+        (1, [1, 3, 0])
+        """
+        us, vs = self._checked_nodes("u", u), self._checked_nodes("v", v)
+        try:
+            us, vs = np.broadcast_arrays(us, vs)
+        except ValueError:
+            raise InputError(
+                f"u and v must broadcast; got shapes {us.shape} and {vs.shape}"
+            ) from None
+        memory.require(96 * us.size, f"finding {us.size:,} ancestors", "ask for fewer at a time")
+        if isinstance(u, tuple) or isinstance(v, tuple):
+            warn("a tuple is read as several nodes; h.node(address) gives the node at an address")
+        found = self._arrays.tree.common_ancestors(us.ravel(), vs.ravel()).reshape(us.shape)
+        return found if found.ndim else int(found)
+
     def locate(self, points: ArrayLike, depth: int | None = None) -> Ints:
         """Find the node that each point reaches by always stepping to the nearest child.
 
@@ -385,7 +490,8 @@ class Hierarchy(nx.DiGraph):
         Parameters
         ----------
         points : array_like of shape (n, d)
-            The points, one a row, in the space of the centres.
+            The points, one a row, as they were given when the tree was built: in degrees for a tree
+            on the globe. The columns of a DataFrame are matched by name.
         depth : int, optional
             The level at which to stop, unless a leaf comes first. By default every point goes on to
             a leaf.
@@ -402,7 +508,8 @@ class Hierarchy(nx.DiGraph):
         >>> h.locate([[-2.5], [0.5]]).tolist(), h.locate([[-2.5], [0.5]], depth=1).tolist()
         ([3, 5], [1, 2])
         """
-        table = checks.points("points", points, dim=self.dim, allow_empty=True)
+        self._arrays.require_centres("locating points")
+        table = self._arrays.axes.read(points, self.dim)
         depth = self.depth if depth is None else checks.integer("depth", depth)
         return deque(self._arrays.descend(table, depth), maxlen=1).pop()
 
@@ -442,10 +549,23 @@ class Hierarchy(nx.DiGraph):
         sizes = self._arrays.sizes
         facts = {
             "nodes by level": " · ".join(counts if len(counts) < 17 else [*counts[:15], "…"]),
-            "points": None if sizes is None else f"{sizes[0]:,}",
+            "points": None if sizes is None or sizes[0] < 0 else f"{sizes[0]:,}",
             **{name: getattr(self, name) for name in ("k", "dim", "scale", "radius", "p")},
         }
         return html_summary(f"Hierarchy: {len(self):,} nodes, depth {self.depth}", facts)
+
+    def _checked_node(self, v: object) -> int:
+        if isinstance(v, tuple):
+            raise InputError(f"v must be a node; for the one at an address, pass h.node({v})")
+        return checks.integer("v", v, 0, len(self) - 1)
+
+    def _checked_nodes(self, name: str, value: ArrayLike) -> Ints:
+        nodes = checks.integers(name, value)
+        if (stray := (nodes < 0) | (nodes >= len(self))).any():
+            raise InputError(
+                f"{name} must hold nodes, from 0 to {len(self) - 1}; got {nodes[stray][0]}"
+            )
+        return nodes
 
     def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         """Unavailable: the structure of a Hierarchy is frozen."""
@@ -459,7 +579,7 @@ class Hierarchy(nx.DiGraph):
 def assemble(arrays: Arrays, extras: Extras | None = None) -> Hierarchy:
     """The hierarchy over these arrays, with these attributes of the user's."""
     h = object.__new__(Hierarchy)
-    h._arrays, h._extras = arrays, extras or Extras()
+    h._arrays, h._extras = arrays, (extras or Extras()).padded(len(arrays))
     h._node = node_map(arrays, h._extras)
     h._adj, h._pred = adjacency_maps(arrays, h._extras)
     h.__networkx_cache__ = {}

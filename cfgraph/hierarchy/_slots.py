@@ -68,6 +68,7 @@ def reorder_slots(
 
 
 def _canonical_keys(arrays: Arrays, depth: int) -> Ints:
+    arrays.require_centres("the canonical order of slots")
     axes = principal_axes(arrays.centres[: arrays.tree.offsets[depth + 1]], 2)
     steps = arrays.centres - arrays.centres[arrays.tree.parents]
     # Rounding differs between CPUs. It must not turn an angle of π into -π, nor part equal angles.

@@ -168,8 +168,10 @@ def test_foreign_attributes_are_kept_under_new_names():
         (nx.DiGraph([(0, 1), (2, 3), (3, 2)]), "cycle"),
         (nx.DiGraph([(0, 1), (2, 3)]), "2 roots"),
         (nx.DiGraph([(0, 1), (0, 2), (1, 2)]), "more than one parent"),
-        (nx.Graph([(0, 1)]), "root="),
-        (nx.DiGraph([(0, 1)]), "centre"),
+        (nx.random_geometric_graph(2, 2), "root="),
+        (nx.Graph([(0, 1), (2, 3)]), "2 pieces.*root="),
+        (nx.cycle_graph(4), "cycle"),
+        (nx.DiGraph([("a", "r"), ("b", "r")]), "child to parent.*root='r'"),
         (np.eye(2), "cluster"),
     ],
 )

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cfgraph._base import checks
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import (
-    Arrays,
-    Extras,
-    Hierarchy,
-    Store,
-    arrays_of,
-    assemble,
-    extras_of,
-)
+from cfgraph.hierarchy import Arrays, Axes, Extras, Hierarchy, Store, arrays_of, assemble, extras_of
 from cfgraph.io.archive._container import Packer, Unpacker
 
+_ARRAYS = ("centres", "slots", "sizes", "given_lengths", "node_of_row", "observed")
 _STORES = ("nodes", "edges", "graph")
+
+
+def pack_axes(axes: Axes) -> dict[str, Any]:
+    """Describe the axes of a tree or a field."""
+    return {"names": None if axes.names is None else list(axes.names), "lonlat": axes.lonlat}
+
+
+def unpack_axes(content: dict[str, Any] | None) -> Axes:
+    """Invert :func:`pack_axes`. Files of version 1 have no axes, so give ``None``."""
+    if content is None:
+        return Axes()
+    names = content["names"]
+    return Axes(None if names is None else tuple(map(str, names)), bool(content["lonlat"]))
 
 
 def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
     """Describe a hierarchy, whose arrays get names that start with ``prefix``."""
-    arrays = arrays_of(h)
-    columns = {"parents": h.parents, "centres": h.centres, "slots": h.slots, "sizes": arrays.sizes}
+    arrays, extras = arrays_of(h), extras_of(h)
+    named = {"parents": h.parents} | {name: getattr(arrays, name) for name in _ARRAYS}
+    if not arrays.dim:
+        del named["centres"]
 
     def rows(store: Store) -> list[Any]:
         return [
@@ -32,18 +43,30 @@ def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
             if own
         ]
 
+    def column(place: int, name: object, values: NDArray[Any]) -> Any:
+        if values.dtype.kind in "biuf":
+            return packer.array(f"{prefix}columns.{place}", values)
+        return packer.attribute(name, values.tolist())
+
     return {
-        "arrays": {k: packer.array(prefix + k, v) for k, v in columns.items() if v is not None},
+        "arrays": {k: packer.array(prefix + k, v) for k, v in named.items() if v is not None},
         "settings": {name: packer.encode(value) for name, value in arrays.settings.items()},
-        "attributes": {name: rows(getattr(extras_of(h), name)) for name in _STORES},
+        "focus": None if arrays.focus is None else int(arrays.focus),
+        "axes": pack_axes(arrays.axes),
+        "attributes": {name: rows(getattr(extras, name)) for name in _STORES},
+        "columns": [
+            [packer.attribute(name, name), column(place, name, values)]
+            for place, (name, values) in enumerate(extras.columns.items())
+        ],
     }
 
 
 def unpack_tree(unpacker: Unpacker, content: dict[str, Any]) -> Hierarchy:
     """Check and build the hierarchy that :func:`pack_tree` described."""
-    columns: dict[str, Any] = {k: unpacker.array(v) for k, v in content["arrays"].items()}
+    named: dict[str, Any] = {k: unpacker.array(v) for k, v in content["arrays"].items()}
     settings = {name: unpacker.decode(value) for name, value in content["settings"].items()}
-    arrays, rows = Arrays.build(**columns, **settings)
+    axes = unpack_axes(content.get("axes"))
+    arrays, rows = Arrays.build(**named, **settings, focus=content.get("focus"), axes=axes)
     if (rows[1:] < rows[:-1]).any():
         raise InputError("it is damaged: its nodes are not in level order")
 
@@ -51,5 +74,15 @@ def unpack_tree(unpacker: Unpacker, content: dict[str, Any]) -> Hierarchy:
         last = len(arrays) - 1
         return {checks.integer("a node", v, 0, last): dict(own) for v, own in entries}
 
-    stores = (store(unpacker.decode(content["attributes"][name])) for name in _STORES)
-    return assemble(arrays, Extras(*stores))
+    def column(packed: Any) -> NDArray[Any]:
+        if isinstance(packed, list):
+            values = np.fromiter(unpacker.decode(packed), object)
+        else:
+            values = unpacker.array(packed).copy()
+        if values.shape != (len(arrays),):
+            raise InputError("it is damaged: an attribute does not have one value a node")
+        return values
+
+    nodes, edges, graph = (store(unpacker.decode(content["attributes"][name])) for name in _STORES)
+    columns = {unpacker.decode(name): column(packed) for name, packed in content.get("columns", [])}
+    return assemble(arrays, Extras(nodes, edges, graph, columns))
