@@ -1,5 +1,6 @@
 """Opening files: errors that name the file, and writes that are all or nothing."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -34,6 +35,9 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
     with _explained("write", path):
         if target.exists() and not target.is_file():
             raise FileError(f"cannot write {path}: it is not a regular file; give a file name")
+        # Replacing a file needs only its folder's permission, so ask for its own.
+        if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+            raise PermissionError(errno.EACCES, "it is write-protected")
         try:
             with draft.open("xb") as stream:
                 yield stream

@@ -16,13 +16,14 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 def available() -> int:
     """Bytes that this process can still expect to allocate."""
-    free, own = psutil.virtual_memory().available, psutil.Process().memory_info()
-    held = own.rss - getattr(
-        own, "shared", 0
-    )  # The pages of mapped files are given back on demand.
+    process = psutil.Process()
+    free, own = psutil.virtual_memory().available, process.memory_info()
+    held = own.rss - getattr(own, "shared", 0)  # Pages of mapped files are given back on demand.
     for path in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
             free = min(free, int(Path(path).read_text()) - held)
+    if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        free = min(free, limit - own.vms)  # As set by "ulimit -v".
     return max(free, 0)
 
 

@@ -1,6 +1,7 @@
 """Telling the user things: warnings and progress bars."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,12 +25,13 @@ def warn(message: str) -> None:
 def progress(
     items: Iterable[T], label: str, *, total: int | None = None, show: bool = True
 ) -> Iterable[T]:
-    """Wrap a loop in a progress bar, which appears only once the loop has proved slow."""
+    """Wrap a loop in a progress bar, if someone is watching and the loop proves slow."""
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (show and watched):
+        return items
     from tqdm import tqdm
 
-    return tqdm(
-        items, label, total, leave=False, mininterval=0.5, delay=_QUIET_SECONDS, disable=not show
-    )
+    return tqdm(items, label, total, leave=False, mininterval=0.5, delay=_QUIET_SECONDS)
 
 
 @contextmanager

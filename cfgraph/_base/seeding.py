@@ -1,5 +1,6 @@
 """Repeatable torch work that neither depends on the user's global settings nor changes them."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -7,14 +8,18 @@ import torch
 
 from cfgraph._base.types import Device
 
+#: Layers draw from torch's one global generator, so threads must take turns with it.
+_TURN = threading.RLock()
+
 
 @contextmanager
 def seeded(seed: int, device: Device = None) -> Iterator[None]:
     """Seed torch on the CPU and on a CUDA ``device``, with its usual defaults, for one block."""
     on_gpu = device is not None and device.type == "cuda"
-    with ExitStack() as restore:
+    with _TURN, ExitStack() as restore:
         restore.enter_context(torch.random.fork_rng(devices=[device] if on_gpu else []))
         restore.enter_context(torch.inference_mode(False))
+        restore.enter_context(torch.autocast("cuda" if on_gpu else "cpu", enabled=False))
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
         if torch.empty(0).device.type != "cpu":  # Overriding it slows every operation.

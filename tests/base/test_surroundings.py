@@ -1,0 +1,104 @@
+"""The package behaves the same wherever it is run: in threads, under limits, with no terminal."""
+
+import io
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numba.core.caching
+import numpy as np
+import psutil
+import pytest
+import torch
+
+import cfgraph as cg
+from cfgraph._base import notices
+from cfgraph._base.compiling import compiled
+from cfgraph.errors import FileError
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(
+        command, env=os.environ | environment, capture_output=True, text=True, check=True
+    )
+
+
+class TestTraining:
+    h = cg.fields.matched_cfg(0).rollout(2)
+
+    def centres(self, seed):
+        return cg.fit(self.h, "mlp", seed=seed, hidden=(8,), epochs=30).rollout(4).centres
+
+    def test_threads_give_the_fields_that_each_gives_alone(self):
+        alone, state = [self.centres(seed) for seed in range(4)], torch.get_rng_state()
+        with ThreadPoolExecutor(4) as pool:
+            np.testing.assert_array_equal(list(pool.map(self.centres, range(4))), alone)
+        assert torch.equal(torch.get_rng_state(), state)
+
+    def test_autocast_changes_nothing(self):
+        with torch.autocast("cpu", torch.bfloat16):
+            cast = self.centres(0)
+        np.testing.assert_array_equal(cast, self.centres(0))
+
+
+@pytest.mark.parametrize("write", [cg.save, cg.write_graphml])
+def test_a_write_protected_file_is_kept(write, tmp_path):
+    (path := tmp_path / "kept").write_text("mine")
+    path.chmod(0o444)
+    with pytest.raises(FileError, match="write-protected"):
+        write(cg.fields.matched_cfg(0).rollout(1), path)
+    assert path.read_text() == "mine"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_loops_compile_where_no_cache_can_be_written(monkeypatch):
+    def nowhere(*_):
+        return None
+
+    for name, locator in vars(numba.core.caching).items():
+        if name.endswith("CacheLocator"):
+            monkeypatch.setattr(locator, "from_function", nowhere)
+    with pytest.raises(RuntimeError, match="no locator available"):
+        numba.njit(cache=True)(nowhere)
+    assert compiled()(lambda x: x + 1)(1) == 2
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="no limit on address space here")
+def test_a_limit_on_address_space_is_respected():
+    code = """
+import psutil, cfgraph as cg
+h, measure, process = cg.fields.ifs("koch").rollout(7), cg.distance_matrix, psutil.Process()
+process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 10**9, -1))
+try:
+    measure(h)
+except cg.errors.TooLargeError as error:
+    print(error)
+"""
+    assert "needs" in python(code).stdout
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+class TestProgress:
+    @pytest.mark.parametrize(("stream", "shown"), [(Terminal, True), (io.StringIO, False)])
+    def test_only_on_a_terminal(self, stream, shown, monkeypatch):
+        monkeypatch.setattr(sys, "stderr", stream())
+        monkeypatch.setattr(notices, "_QUIET_SECONDS", 0)
+        monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+        assert list(notices.progress(range(3), "counting")) == [0, 1, 2]
+        assert ("counting" in sys.stderr.getvalue()) == shown
+
+    def test_in_a_notebook_unless_tqdm_is_disabled(self):
+        code = """
+import sys
+from cfgraph._base import notices
+sys.modules["ipykernel"], notices._QUIET_SECONDS = sys, 0
+list(notices.progress(range(3), "counting"))
+"""
+        assert "counting" in python(code).stderr
+        assert python(code, TQDM_DISABLE="1").stderr == ""
