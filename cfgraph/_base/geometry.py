@@ -28,8 +28,8 @@ def euclidean_to_p(dim: int, p: float) -> float:
 
 
 def spectral_norms(matrices: Floats) -> Floats:
-    """The most that each of some square matrices ``(n, d, d)`` stretches a vector."""
-    if matrices.shape[-1] != 2:
+    """The most that each of some matrices ``(n, a, b)`` stretches a vector."""
+    if matrices.shape[1:] != (2, 2):
         return np.linalg.norm(matrices, 2, axis=(-2, -1))
     a, b, c, d = matrices.reshape(-1, 4).T  # A closed form, fifty times quicker than LAPACK.
     return (np.hypot(a + d, b - c) + np.hypot(a - d, b + c)) / 2

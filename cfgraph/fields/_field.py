@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, cast
 
 import networkx as nx
@@ -14,13 +15,16 @@ from numpy.typing import ArrayLike
 from cfgraph import theory
 from cfgraph._base import checks, devices, memory
 from cfgraph._base.display import html_summary
+from cfgraph._base.estimates import Estimate
 from cfgraph._base.types import DeviceLike, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.fields import _dask, _descent, _outputs, _rollout, _sampling
+from cfgraph.fields import _dask, _descent, _outputs, _rollout, _sampling, _zoom
 from cfgraph.fields._anchor import Anchor
+from cfgraph.fields._extent import extent
 from cfgraph.fields._provenance import Provenance, Verdict
 from cfgraph.fields._refine import Refiner
 from cfgraph.fields._settings import Checked, optional, text
+from cfgraph.fields._tails import Tails
 from cfgraph.hierarchy import Arrays, Hierarchy, as_hierarchy, assemble, enclosing_radius, extras_of
 from cfgraph.rules import (
     GaussianProcessRule,
@@ -52,12 +56,12 @@ class Field:
     scale : float
         The factor, in (0, 1], by which steps shrink from one level to the next.
     radius : float, optional
-        The radius of the root's cell. By default each rollout takes one that holds its centres.
+        The radius of the root's cell. By default one is found that suits every depth.
     p : float
         The norm, from 1 to infinity.
     residual_bound : float, optional
         A bound on the Euclidean length of every residual, if you know one. It gives the ``pt``
-        metric its bound to the completion.
+        metric a bound to the completion, and every rollout checks it.
     observed : Hierarchy, optional
         A tree that rollouts keep, and grow on from.
 
@@ -121,6 +125,7 @@ class Field:
         self._anchor = self._anchored_to(provenance.observed, provenance.roles)
         self.predictor, self.reason = provenance.predictor, provenance.reason
         self._verdict = provenance.verdict
+        self._extents: dict[Hashable, float | None] = {}
 
     def _root_node(self) -> Nodes:
         return _outputs.root(self._rule, self._root, self.scale)
@@ -212,7 +217,14 @@ class Field:
         level = None if level is None else checks.integer("level", level)
         return refiner_of(self, False).evaluate(Nodes(table, level, None, self.scale))[0]
 
-    def rollout(self, depth: int, *, anchored: bool = True, device: DeviceLike = None) -> Hierarchy:
+    def rollout(
+        self,
+        depth: int,
+        *,
+        anchored: bool = True,
+        device: DeviceLike = None,
+        under: Sequence[int] | Ints | None = None,
+    ) -> Hierarchy:
         """Grow the hierarchy down to ``depth``.
 
         Parameters
@@ -224,11 +236,15 @@ class Field:
             leaves. With ``False`` it regrows everything from the root, as the paper does.
         device : str, optional
             "cpu" or a CUDA device. The result is always on the host.
+        under : tuple of slots, optional
+            Grow only the subtree at this address, at a cost that depends on nothing else. The path
+            to it and the siblings along the path are kept, so addresses and cells stay true.
 
         Returns
         -------
         Hierarchy
-            Levels 0 to ``depth``.
+            Levels 0 to ``depth``. If the field was fitted, each node's attribute ``observed``
+            says whether it was seen or grown.
 
         Raises
         ------
@@ -240,20 +256,28 @@ class Field:
         >>> import cfgraph as cg
         >>> cg.fields.ifs("sierpinski").rollout(3)
         <Hierarchy: 40 nodes, depth 3, k=3, dim=2, scale=1>
+        >>> cg.fields.matched_cfg(0).rollout(30, under=(0, 2) * 14)
+        <Hierarchy: 97 nodes, depth 30, k=3, dim=2, scale=0.5>
         """
-        return roll_out(self, refiner_of(self, anchored, device), checks.integer("depth", depth))
+        depth = checks.integer("depth", depth)
+        refiner = refiner_of(self, anchored, device, checked=True)
+        if under is None:
+            return roll_out(self, refiner, depth)
+        address = _zoom.checked_address(refiner, under, depth)
+        return roll_out(self, refiner, depth, _zoom.toward(address), focus=address)
 
     def rollout_within(
-        self, eps: float, *, anchored: bool = True, device: DeviceLike = None
+        self, eps: float, *, metric: str = "cell", anchored: bool = True, device: DeviceLike = None
     ) -> Hierarchy:
-        """Grow until the whole infinite field is within ``eps`` of the result, in the cell metric.
-
-        The depth is that of the paper's Theorem 4.1, which needs a ``radius`` and ``scale < 1``.
+        """Grow until the whole infinite field is within ``eps`` of the result.
 
         Parameters
         ----------
         eps : float
             The distance to reach.
+        metric : {"cell", "pt", "tree"}
+            Under "cell" the depth is that of the paper's Theorem 4.1, which needs ``scale < 1``.
+            Under "pt" each branch stops as soon as its own tail is known to be within ``eps``.
         anchored, device : optional
             As in :meth:`rollout`.
 
@@ -262,16 +286,108 @@ class Field:
         Hierarchy
             The rollout.
 
+        Raises
+        ------
+        InputError
+            If the field has no limit under this metric.
+
         Examples
         --------
         >>> import cfgraph as cg
         >>> cg.fields.admissible_cfg().rollout_within(0.1).depth
         4
+        >>> cg.fields.ifs("fern", nested=True).rollout_within(0.1, metric="pt")
+        <Hierarchy: ... nodes, depth ..., k=4, dim=2, scale=0.851>
         """
-        if self.radius is None:
-            raise InputError("the cell metric needs the root's ball; give this Field a radius=")
-        depth = theory.depth_within(eps, scale=self.scale, radius=self.radius)
+        eps, tails = checks.positive("eps", eps), self._tails(anchored)
+        if metric == "cell":
+            depth = theory.depth_within(eps, scale=self.scale, radius=tails.radius())
+        elif metric == "pt" and (select := tails.growing(eps)) is not None:
+            deepest = 0 if tails.at(0, metric, eps).upper <= eps else math.inf
+            return roll_out(self, refiner_of(self, anchored, device, checked=True), deepest, select)
+        else:
+            depth = tails.depth_within(eps, metric)
         return self.rollout(depth, anchored=anchored, device=device)
+
+    def tail(self, depth: int, metric: str = "pt", *, anchored: bool = True) -> Estimate:
+        """Measure how far the completion is from ``rollout(depth)``.
+
+        The *completion* is the whole infinite tree, with the limit of each endless branch. Its
+        Hausdorff distance from the rollout is the length of the longest path that goes on from
+        there, and the Gromov-Hausdorff distance between the two is no greater.
+
+        Parameters
+        ----------
+        depth : int
+            The depth of the truncation. It need not be small enough to roll out.
+        metric : {"pt", "tree", "cell"}
+            How edges are weighed.
+        anchored : bool
+            As in :meth:`rollout`.
+
+        Returns
+        -------
+        Estimate
+            It has ``lower``, ``upper`` and their mean ``value``, which are infinite if the field
+            has no limit. It is ``certified`` if the range is proved. Under "pt" that needs a
+            ``residual_bound``, or a rule that knows its :meth:`~Rule.reach`.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cantor = cg.fields.nested_ifs([([[1 / 3]], [0]), ([[1 / 3]], [2 / 3])])
+        >>> cantor.tail(2)
+        <0.05556, certified within [0.05556, 0.05556]>
+        """
+        return self._tails(anchored).at(checks.integer("depth", depth), metric)
+
+    def depth_within(self, eps: float, metric: str = "pt", *, anchored: bool = True) -> int:
+        """Find the least depth whose :meth:`tail` is known to be within ``eps``.
+
+        Parameters
+        ----------
+        eps : float
+            The distance to reach.
+        metric, anchored : optional
+            As in :meth:`tail`.
+
+        Returns
+        -------
+        int
+            The depth. If it rests on a tail that is not certified, a warning says so.
+
+        Raises
+        ------
+        InputError
+            If the field has no limit under this metric.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> cg.fields.ifs("koch", nested=True).depth_within(1e-6)
+        12
+        """
+        return self._tails(anchored).depth_within(checks.positive("eps", eps), metric)
+
+    def _tails(self, anchored: bool) -> Tails:
+        def radius() -> float:
+            if (found := self._one_radius()) is None:
+                raise InputError(
+                    "the cell metric needs the root's ball, and none was found to hold this field; "
+                    "give it a radius="
+                )
+            return found
+
+        return Tails(refiner_of(self, anchored, checked=True), self.p, radius)
+
+    def _one_radius(self) -> float | None:
+        """The radius that was given, or else one that serves every depth."""
+        if self.radius is not None:
+            return self.radius
+        settings = self.scale, self.p, self.root.tobytes(), self._anchor
+        if settings not in self._extents:
+            self._extents = {settings: extent(refiner_of(self, True), self.p)}
+        return self._extents[settings]
 
     def uncertainty(self, depth: int, *, anchored: bool = True) -> Floats:
         """Estimate how far each node of ``rollout(depth)`` is from the truth.
@@ -460,21 +576,35 @@ def rule_of(field: Field) -> Rule:
 
 
 def refiner_of(
-    field: Field, anchored: bool, device: DeviceLike = None, *, early_leaves: bool = True
+    field: Field,
+    anchored: bool,
+    device: DeviceLike = None,
+    *,
+    early_leaves: bool = True,
+    checked: bool = False,
 ) -> Refiner:
-    """A field, ready to refine nodes."""
-    anchor, place = field._anchor if anchored else None, devices.resolve(device)
+    """A field, ready to refine nodes. If ``checked``, it is held to its ``residual_bound``."""
     return Refiner(
-        field._rule, field._root_node(), field.k, anchor, place, early_leaves=early_leaves
+        field._rule,
+        field._root_node(),
+        field.k,
+        field._anchor if anchored else None,
+        devices.resolve(device),
+        early_leaves=early_leaves,
+        residual_bound=field.residual_bound if checked else None,
     )
 
 
 def roll_out(
-    field: Field, refiner: Refiner, depth: float, select: _rollout.Selection | None = None
+    field: Field,
+    refiner: Refiner,
+    depth: float,
+    select: _rollout.Selection | None = None,
+    focus: Ints | None = None,
 ) -> Hierarchy:
     """Grow a field's refiner into a hierarchy that has the field's settings."""
     tree, centres, slots, origins = _rollout.grow(refiner, depth, select)
-    radius = field.radius or enclosing_radius(centres, field.root, field.p)
+    radius = field._one_radius() or enclosing_radius(centres, field.root, field.p)
     arrays = Arrays(tree, centres, slots, field.scale, radius, field.p, field.residual_bound)
     if refiner.anchor is None:
         return assemble(arrays)

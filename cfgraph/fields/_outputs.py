@@ -7,6 +7,7 @@ import numpy as np
 from array_api_compat import array_namespace
 
 from cfgraph._base import checks, devices
+from cfgraph._base.geometry import norms
 from cfgraph._base.types import Array, Floats
 from cfgraph.errors import InputError
 from cfgraph.rules import Nodes, Rule, State, prunes
@@ -22,7 +23,9 @@ def root(rule: Rule, centre: Floats, scale: float) -> Nodes:
     return Nodes(centre[None].copy(), 0, state, scale)
 
 
-def children(rule: Rule, nodes: Nodes, k: int | None = None) -> tuple[Array, Array | None]:
+def children(
+    rule: Rule, nodes: Nodes, k: int | None = None, bound: float | None = None
+) -> tuple[Array, Array | None]:
     """The residuals, zero in an empty slot, and which slots are filled if the rule says so."""
     residuals, xp = rule.residuals(nodes), array_namespace(nodes.centres)
     if isinstance(nodes.centres, np.ndarray):
@@ -49,12 +52,28 @@ def children(rule: Rule, nodes: Nodes, k: int | None = None) -> tuple[Array, Arr
         residuals = xp.where(present[..., None], residuals, 0.0)
     finite = xp.isfinite(residuals)
     if not finite.all():
-        row = int(devices.fetch(finite).all(axis=(1, 2)).argmin())
-        where = np.array2string(devices.fetch(nodes.centres[row]), precision=4, threshold=6)
-        with suppress(InputError):  # Field.residuals need not be told the level.
-            where += f" on level {nodes.level}"
+        where = _place(nodes, devices.fetch(finite).all(axis=(1, 2)).argmin())
         raise InputError(f"rule returned non-finite residuals (NaN or infinity) at {where}")
+    if bound is not None and (lengths := norms(residuals)).max() > bound * (1 + 1e-9):
+        sizes = devices.fetch(lengths).max(axis=1)
+        raise InputError(
+            f"residual_bound is {bound:g}, but the rule returned a residual of length "
+            f"{sizes.max():g} at {_place(nodes, sizes.argmax())}; raise it, or set it to None"
+        )
     return residuals, present
+
+
+def reach(rule: Rule, nodes: Nodes, below: int) -> Floats | None:
+    """The rule's bound on the paths under each node, if it has one."""
+    if (given := rule.reach(nodes, below)) is None:
+        return None
+    bounds = checks.array("rule.reach", given)
+    if bounds.shape != (len(nodes),) or bounds.dtype.kind not in "iuf" or not (bounds >= 0).all():
+        raise InputError(
+            f"rule.reach must return {len(nodes)} numbers, one for each node and none negative "
+            f"or NaN; it returned {np.array2string(bounds, threshold=6)}"
+        )
+    return bounds
 
 
 def inherited(rule: Rule, nodes: Nodes, residuals: Array) -> State:
@@ -79,3 +98,10 @@ def _named(method: str, state: object) -> State:
     if not isinstance(state, Mapping):
         raise InputError(f"rule.{method} must return a dict of arrays; got {type(state).__name__}")
     return state
+
+
+def _place(nodes: Nodes, row: int | np.integer) -> str:
+    where = np.array2string(devices.fetch(nodes.centres[int(row)]), precision=4, threshold=6)
+    with suppress(InputError):  # Field.residuals need not be told the level.
+        where += f" on level {nodes.level}"
+    return where

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from array_api_compat import array_namespace, device
 
 from cfgraph._base import devices, memory
-from cfgraph._base.types import Array, Device
+from cfgraph._base.types import Array, Device, Floats
 from cfgraph.fields import _outputs
 from cfgraph.fields._anchor import Anchor
 from cfgraph.rules import Nodes, Rule, State, prunes
@@ -88,7 +89,7 @@ class Refiner:
 
     Observed nodes keep the children that they have, and the rule gives every other node its own.
     Observed leaves above the deepest level grow only with ``early_leaves``, and never under a rule
-    that decides for itself where branches end.
+    that decides for itself where branches end. Residuals are held to any ``residual_bound``.
     """
 
     def __init__(
@@ -100,10 +101,11 @@ class Refiner:
         device: Device = None,
         *,
         early_leaves: bool = True,
+        residual_bound: float | None = None,
     ) -> None:
         self.rule = rule if device is None else rule.to(device)
         self.k, self.dim, self.anchor, self.device = k, root.centres.shape[1], anchor, device
-        self.prunes = prunes(rule)
+        self.prunes, self.residual_bound = prunes(rule), residual_bound
         self.early_leaves = early_leaves and not self.prunes
         self.budget = devices.chunk_bytes(device)
         #: The memory that one node takes in a batch.
@@ -147,12 +149,23 @@ class Refiner:
 
     def evaluate(self, nodes: Nodes) -> tuple[Array, Array | None]:
         """The rule's residuals and which children exist, computed in chunks and checked."""
-        row_bytes = self.rule.row_bytes + 16 * self.k * self.dim
-        chunks = memory.chunks(len(nodes), row_bytes, max(self.budget, _MIN_ROWS * row_bytes))
-        parts = [_outputs.children(self.rule, nodes[rows], self.k) for rows in chunks]
+        parts = [
+            _outputs.children(self.rule, nodes[rows], self.k, self.residual_bound)
+            for rows in self._chunks(nodes)
+        ]
         if len(parts) == 1:
             return parts[0]
         if not parts:
             return self.put(np.empty((0, self.k, self.dim))), None
         residuals, present = zip(*parts, strict=True)
         return self.xp.concat(residuals), self.xp.concat(present) if self.prunes else None
+
+    def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
+        """The rule's bound on the paths under some nodes, computed in chunks and checked."""
+        parts = [_outputs.reach(self.rule, nodes[rows], below) for rows in self._chunks(nodes)]
+        bounds = [part for part in parts if part is not None]
+        return np.concatenate([np.empty(0), *bounds]) if len(bounds) == len(parts) else None
+
+    def _chunks(self, nodes: Nodes) -> Iterator[slice]:
+        row_bytes = self.rule.row_bytes + 16 * self.k * self.dim
+        return memory.chunks(len(nodes), row_bytes, max(self.budget, _MIN_ROWS * row_bytes))

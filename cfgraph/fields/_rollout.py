@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from cfgraph._base import devices, memory
-from cfgraph._base.types import Array, Floats, Ints
+from cfgraph._base.types import Array, Bools, Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.fields._refine import Batch, Brood, Refiner
 from cfgraph.tree import Tree, index_type
 
-#: Given some nodes and their slots, which of them are to have children.
-Selection: TypeAlias = Callable[[Batch, Array], Array]
+#: Given some nodes and their slots, which of them are to have children. The root always has.
+Selection: TypeAlias = Callable[[Batch, Ints], Bools]
 
 _INSTEAD = "use a smaller depth, or encode() and decode(), which reach any depth without the tree"
 #: How many nodes of each level are followed to estimate the size of a tree of unknown shape.
@@ -77,8 +77,8 @@ def broods(
             filled[brood.level] += len(batch)
             positions = np.arange(start, start + len(batch))
             if select is not None:
-                chosen = select(batch, brood.places % refiner.k)
-                batch, positions = batch[chosen], positions[devices.fetch(chosen)]
+                chosen = select(batch, devices.fetch(brood.places) % refiner.k)
+                batch, positions = batch[refiner.put(chosen)], positions[chosen]
             parts = memory.chunks(len(batch), row_bytes, max(refiner.budget, 256 * row_bytes))
             pending.extend((batch[rows], positions[rows]) for rows in reversed(list(parts)))
 
@@ -167,7 +167,7 @@ def _estimated_size(refiner: Refiner, depth: float, select: Selection | None) ->
         batch = brood.pick(brood.places)
         size += weight * len(batch)
         if select is not None:
-            batch = batch[select(batch, brood.places % refiner.k)]
+            batch = batch[refiner.put(select(batch, devices.fetch(brood.places) % refiner.k))]
         if len(batch) > _SCOUTS:
             weight *= len(batch) / _SCOUTS
             batch = batch[refiner.put(rng.choice(len(batch), _SCOUTS, replace=False))]

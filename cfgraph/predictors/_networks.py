@@ -1,12 +1,15 @@
 """Multilayer perceptrons."""
 
+import math
 from itertools import pairwise
 
 from torch import Tensor, nn
+from torch.linalg import matrix_norm
 
 from cfgraph.rules import Network
 
 _ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU}
+_SLOPES = {"relu": 1.0, "gelu": 1.13}
 
 
 def layers(sizes: list[int], activation: str) -> nn.Sequential:
@@ -30,3 +33,10 @@ class Perceptron(Network):
 
     def forward(self, centres: Tensor) -> Tensor:
         return self.head(centres).unflatten(1, (self.config["k"], self.config["dim"]))
+
+    def lipschitz(self) -> float:
+        """The product of the layers' spectral norms, and of the activations' greatest slopes."""
+        *hidden, last = (layer.weight for layer in self.head if isinstance(layer, nn.Linear))
+        slope = _SLOPES[self.config["activation"]]
+        by_slot = matrix_norm(last.unflatten(0, (self.config["k"], -1)), 2)
+        return float(by_slot.max()) * math.prod(slope * float(matrix_norm(w, 2)) for w in hidden)

@@ -58,6 +58,12 @@ class Standardised(Network):
     def arguments(self, nodes: Nodes) -> tuple[Any, ...]:
         return nodes.centres, *(nodes.state[name] for name in self.start())
 
+    def lipschitz(self) -> float | None:
+        if not isinstance(self.body, Perceptron):
+            return None
+        slopes = torch.linalg.matrix_norm(self.weights.T.unflatten(0, self.bias.shape), 2)
+        return float((slopes.max() + self.gain * self.body.lipschitz()) / self.spread.min())
+
     def standardise(
         self, centres: Tensor, slots: Tensor | None = None, family: Tensor | None = None
     ) -> tuple[Tensor, tuple[Any, ...]]:

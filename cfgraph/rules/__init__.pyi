@@ -18,6 +18,7 @@ from ._plain import FunctionRule as FunctionRule
 from ._plain import RuleLike as RuleLike
 from ._plain import as_rule as as_rule
 from ._plain import unwrapped as unwrapped
+from ._reach import steps_below as steps_below
 from ._rule import Rule as Rule
 from ._rule import prunes as prunes
 from ._rule import require_stateless as require_stateless

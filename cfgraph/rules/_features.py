@@ -50,6 +50,13 @@ def standardiser(inputs: str, nodes: Nodes) -> tuple[Floats, Floats]:
     return np.concatenate(shifts), np.concatenate(spreads)
 
 
+def block_columns(inputs: str, k: int, dim: int) -> dict[str, slice]:
+    """Where each block lies among the features."""
+    widths = {"position": dim, "edge": dim, "siblings": k * dim, "slot": k, "root": 1}
+    ends = np.cumsum([widths[name] for name in INPUTS[inputs]]).tolist()
+    return {n: slice(end - widths[n], end) for n, end in zip(INPUTS[inputs], ends, strict=True)}
+
+
 def _block(name: str, nodes: Nodes) -> Array:
     if name == "position":
         return nodes.centres

@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import array_namespace
 
+from cfgraph._base.geometry import norms, spectral_norms
 from cfgraph._base.types import Array, Floats
 from cfgraph.rules._linear import LinearRule
 from cfgraph.rules._nodes import Nodes, State
+from cfgraph.rules._reach import lipschitz_reach
 from cfgraph.rules._rule import Rule
+
+#: The greatest slope of a function of norm 1, under each curve of length 1.
+_STEEPNESS = {"rbf": 1.0, "matern": math.sqrt(5 / 3)}
 
 
 class Kernel(NamedTuple):
@@ -68,6 +75,32 @@ class GaussianProcessRule(Rule):
         k, dim = self.linear.bias.shape
         variance = dim * self.size * (np.maximum(prior - explained, 0) + self.noise)
         return np.repeat(variance[:, None], k, axis=1)
+
+    def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
+        sizes, (height, slope) = norms(self.residuals(nodes)).max(axis=1), self._bumps
+        if nodes.state:
+            return self.linear.reach_within(height, nodes, below, sizes)
+        lipschitz = self.linear.lipschitz("position") + slope / self.linear.spread.min()
+        return lipschitz_reach(nodes, below, sizes, lipschitz)
+
+    @cached_property
+    def _bumps(self) -> tuple[float, float]:
+        """The most that the bumps add to a residual, and to its slope in standardised inputs.
+
+        Both follow from each sum's norm in its kernel's Hilbert space, which is far smaller than
+        the sum of its weights, since those nearly cancel.
+        """
+        squared = _squared_distances(self.landmarks, self.landmarks)
+        heights, slopes = np.zeros((2, len(self.linear.bias)))
+        for (name, length), weights in zip(self.curves, self.weights, strict=True):
+            # The ridge outweighs the rounding errors of that cancellation.
+            gram = _curve(name, length, squared) + 1e-14 * np.eye(len(squared))
+            values, vectors = np.linalg.eigh(gram)
+            parts = (vectors * np.sqrt(np.abs(values))).T @ weights
+            sizes = spectral_norms(parts.reshape(-1, *self.linear.bias.shape).swapaxes(0, 1))
+            heights += sizes
+            slopes += sizes * _STEEPNESS[name] / length
+        return float(heights.max()), float(slopes.max())
 
 
 def _squared_distances(x: Array, y: Array) -> Array:

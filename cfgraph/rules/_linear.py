@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+from functools import cached_property
 
 import numpy as np
 
+from cfgraph._base.geometry import norms, spectral_norms
 from cfgraph._base.types import Array, Floats
-from cfgraph.rules import _family, _features
+from cfgraph.rules import _family, _features, _reach
 from cfgraph.rules._nodes import Nodes, State
 from cfgraph.rules._rule import Rule
 
@@ -50,3 +53,51 @@ class LinearRule(Rule):
 
     def residuals(self, nodes: Nodes) -> Array:
         return self.apply(self.features(nodes))
+
+    def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
+        sizes = norms(self.residuals(nodes)).max(axis=1)
+        if nodes.state:
+            return self.reach_within(0.0, nodes, below, sizes)
+        return _reach.lipschitz_reach(nodes, below, sizes, self.lipschitz("position"))
+
+    def reach_within(self, margin: float, nodes: Nodes, below: int, sizes: Floats) -> Floats | None:
+        """The reach of any rule whose residuals are never farther than ``margin`` from these."""
+        # A slot or the root's flag is at most a unit vector, and K siblings are √K sizes at most.
+        floors = norms(self._intercepts + self._position_part(nodes.centres)).max(axis=1)
+        floors += margin + self.lipschitz("slot") + self.lipschitz("root")
+        feedback = self.lipschitz("edge") + math.sqrt(len(self.bias)) * self.lipschitz("siblings")
+        lipschitz = self.lipschitz("position")
+        return _reach.recurrent_reach(nodes, below, sizes, floors, feedback, lipschitz)
+
+    def lipschitz(self, block: str) -> float:
+        """The most that any one residual moves, for a unit's change in a block of the inputs."""
+        return self._lipschitz.get(block, 0.0)
+
+    def least_size(self) -> float:
+        """A length that every node's longest residual reaches, or 0 if none is known."""
+        if self.inputs == "nothing":
+            return float(norms(self.bias).max())
+        if self.inputs == "position":
+            return _reach.least_size(self._slopes["position"], self._intercepts)
+        return 0.0
+
+    @cached_property
+    def _slopes(self) -> dict[str, Floats]:
+        """The matrices ``(K, d, width)`` that act on each block of the raw inputs."""
+        raw = (self.weights / self.spread[:, None]).T.reshape(*self.bias.shape, len(self.spread))
+        columns = _features.block_columns(self.inputs, *self.bias.shape)
+        return {name: raw[..., block] for name, block in columns.items()}
+
+    @cached_property
+    def _lipschitz(self) -> dict[str, float]:
+        return {name: float(spectral_norms(part).max()) for name, part in self._slopes.items()}
+
+    @property
+    def _intercepts(self) -> Floats:
+        """The residuals ``(K, d)`` where all the raw inputs are zero."""
+        return self.apply(-self.shift[None] / self.spread)[0]
+
+    def _position_part(self, centres: Floats) -> Floats:
+        if "position" not in self._slopes:
+            return np.zeros((len(centres), 1, 1))
+        return np.tensordot(centres, self._slopes["position"], (1, 2))

@@ -9,6 +9,7 @@ from array_api_compat import array_namespace
 
 from cfgraph._base.types import Array, Floats
 from cfgraph.rules._nodes import Nodes
+from cfgraph.rules._reach import least_size
 from cfgraph.rules._rule import Rule
 
 
@@ -44,3 +45,9 @@ class MapsRule(Rule):
             warp = array_namespace(x).sin(times(self.waves) + self.phases)
             result += self.amplitudes[:, None] * warp
         return result
+
+    def least_size(self) -> float:
+        """A length that every node's longest residual reaches, or 0 if none is known."""
+        dim = self.shifts.shape[1]
+        warp = 0 if self.amplitudes is None else np.sqrt(dim) * np.abs(self.amplitudes).max()
+        return max(least_size(self.matrices - np.eye(dim), self.shifts) - warp, 0.0)

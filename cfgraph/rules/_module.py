@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 
 from cfgraph._base import devices
+from cfgraph._base.geometry import norms
 from cfgraph._base.types import Array, DeviceLike, Floats
 from cfgraph.errors import InputError
 from cfgraph.rules import _family
 from cfgraph.rules._nodes import Nodes, State
+from cfgraph.rules._reach import lipschitz_reach
 from cfgraph.rules._rule import Rule
 
 
@@ -33,6 +36,10 @@ class Network(torch.nn.Module):
     def arguments(self, nodes: Nodes) -> tuple[Any, ...]:
         """What ``forward`` takes, for these nodes."""
         return (nodes.centres,)
+
+    def lipschitz(self) -> float | None:
+        """For a network of position, a Lipschitz constant of each residual, if one is known."""
+        return None
 
 
 def placed(module: torch.nn.Module, device: DeviceLike, dtype: torch.dtype) -> torch.nn.Module:
@@ -84,6 +91,17 @@ class ModuleRule(Rule):
         if not isinstance(result, torch.Tensor):
             raise InputError(f"rule must return a tensor (n, K, d); got {type(result).__name__}")
         return devices.fetch(result.double()) if on_host else result.double()
+
+    def reach(self, nodes: Nodes, below: int = 0) -> Floats | None:
+        if self._lipschitz is None:
+            return None
+        sizes = norms(self.residuals(nodes)).max(axis=1)
+        return lipschitz_reach(nodes, below, sizes, self._lipschitz)
+
+    @cached_property
+    def _lipschitz(self) -> float | None:
+        with torch.no_grad():
+            return self.module.lipschitz() if isinstance(self.module, Network) else None
 
     def to(self, device: torch.device) -> Self:
         return type(self)(placed(self.module, device, torch.float64))

@@ -178,7 +178,8 @@ class Rule(ABC):
         -------
         (n,) array or None
             For each node, a number that the Euclidean length of no such downward path exceeds,
-            however long it goes on. Results that rest on it are called certified, so prove it.
+            however long it goes on. It may be infinite near the root. Results that rest on it are
+            called certified, so prove it.
 
         Examples
         --------

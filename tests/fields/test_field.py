@@ -127,7 +127,7 @@ def test_a_rollout_too_large_is_refused_at_once(depth):
         (lambda: cg.Field(wavy, [0.0], 0.5).decode([[0, 3]]), "from 0 to 2"),
         (lambda: cg.Field(wavy, [0.0], 0.5).decode([[-1, 0]]), "padding"),
         (lambda: cg.Field(wavy, [0.0], 0.5).encode([[0.0], [np.nan]], 2), "row 1"),
-        (lambda: cg.Field(wavy, [0.0], 0.5).rollout_within(0.1), "radius"),
+        (lambda: cg.Field(lambda x: wavy(x) + 2, [0.0], 1).rollout_within(0.1), "radius"),
         (lambda: cg.Field(wavy, [0.0], 0.5).uncertainty(2), "'gp'"),
     ],
 )

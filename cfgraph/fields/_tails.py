@@ -1,0 +1,165 @@
+"""The tail of a field: how far its completion is from the truncation at some depth.
+
+Under a path metric, that Hausdorff distance is the length of the longest path that starts on the
+truncation's deepest level.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from cfgraph import theory
+from cfgraph._base import checks, devices
+from cfgraph._base.estimates import Estimate
+from cfgraph._base.notices import warn
+from cfgraph._base.types import Floats
+from cfgraph.cells import Cells
+from cfgraph.errors import InputError
+from cfgraph.fields import _rollout
+from cfgraph.fields._paths import Paths
+from cfgraph.fields._refine import Batch, Refiner
+from cfgraph.rules import LinearRule, MapsRule, Nodes
+
+#: The nodes that a search keeps on each level. It widens until its bracket is this narrow a share.
+_WIDTHS, _CLOSE = (64, 2048, 32768), 2e-3
+#: No level of a search holds more bytes than this, and no rollout for cells more nodes.
+_LEVEL_BYTES, _CELL_NODES = 1 << 28, (1_000, 30_000)
+#: Certified ends are moved out by this share, to cover rounding.
+_ROUNDING = 1e-12
+_DEEPEST = 4096
+_NO_LIMIT = (
+    "its edges do not shrink, so it has no limit; maps have one in the nested form, as "
+    "ifs(name, nested=True) or nested_ifs(maps)"
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tails:
+    """The tails of one field. ``radius`` gives the root's radius, if a metric needs it."""
+
+    refiner: Refiner
+    p: float
+    radius: Callable[[], float]
+
+    def at(self, depth: int, metric: str, goal: float | None = None) -> Estimate:
+        """The tail at a depth. Work stops once it is known on which side of ``goal`` it lies."""
+        brackets = {"tree": self._tree, "pt": self._pt, "cell": self._cell}
+        for tail in brackets[checks.choice("metric", metric, brackets)](depth):
+            decided = goal is not None and tail.certified and not tail.lower <= goal < tail.upper
+            if decided or tail.upper <= tail.lower * (1 + _CLOSE):
+                break
+        return tail
+
+    def depth_within(self, eps: float, metric: str) -> int:
+        """The least depth whose tail has an upper end of at most ``eps``."""
+        too_shallow, depth = -1, 0
+        while (tail := self.at(depth, metric, eps)).upper > eps:
+            if depth >= _DEEPEST or (tail.upper == math.inf and (tail.certified or depth > 8)):
+                raise InputError(
+                    f"no depth brings this field within {eps:g} under {metric!r}: {_NO_LIMIT}"
+                )
+            too_shallow, depth = depth, 2 * depth + 1
+        while depth - too_shallow > 1:
+            middle = (too_shallow + depth) // 2
+            if (tried := self.at(middle, metric, eps)).upper <= eps:
+                depth, tail = middle, tried
+            else:
+                too_shallow = middle
+        if not tail.certified:
+            warn(
+                f"depth {depth} rests on an estimate of the tail, since no bound is known for this "
+                "rule; give the field a residual_bound, or the rule a reach method"
+            )
+        return depth
+
+    def growing(self, eps: float) -> _rollout.Selection | None:
+        """What picks the nodes whose own ``pt`` tails may exceed ``eps``, if they have bounds."""
+        if not self._paths.bounded:
+            return None
+        ahead = max(int(math.log(100, self.refiner.k)), 1)
+        return lambda batch, _: self._paths.may_exceed(
+            _on_host(batch), np.full(len(batch), eps), ahead
+        )
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.refiner, self.p)
+
+    @property
+    def _scale(self) -> float:
+        return self.refiner.root.nodes.scale
+
+    def _tree(self, depth: int) -> Iterator[Estimate]:
+        upper = theory.tail_bound("tree", depth, scale=self._scale)
+        if not self.refiner.prunes:
+            yield Estimate(upper, upper, upper, True)
+            return
+        # Branches can end, so follow some of them to see how deep they go.
+        batch, lower, whole = self.refiner.root, 0.0, True
+        for level in range(1, depth + _levels_to_vanish(self._scale)):
+            brood = self.refiner.refine(batch)
+            if not len(brood.places):
+                upper = lower if whole else upper
+                break
+            lower += self._scale**level * (level > depth)
+            whole &= len(brood.places) <= _WIDTHS[1]
+            batch = brood.pick(brood.places[: _WIDTHS[1]])
+        yield _bracket(lower, upper)
+
+    def _pt(self, depth: int) -> Iterator[Estimate]:
+        rule = self.refiner.rule
+        if self._scale == 1 and isinstance(rule, MapsRule | LinearRule) and rule.least_size() > 0:
+            yield Estimate(math.inf, math.inf, math.inf, True)
+            return
+        most = max(_LEVEL_BYTES // (self.refiner.k * self.refiner.node_bytes * 8), _WIDTHS[0])
+        lower, upper = 0.0, math.inf
+        for width in sorted({min(width, most) for width in _WIDTHS}) if self._paths.bounded else ():
+            found = self._paths.longest(depth, width, _CLOSE / 2 if lower else _ROUNDING, lower)
+            lower, upper = found.lower, min(upper, found.upper)
+            if upper < math.inf:
+                yield _bracket(lower, upper)
+        if upper == math.inf:
+            found = self._paths.guess_longest(depth, min(512, most))
+            lower = max(lower, found.lower)
+            yield _bracket(lower, max(lower, found.upper), certified=False)
+
+    def _cell(self, depth: int) -> Iterator[Estimate]:
+        def bound(level: int) -> float:
+            return theory.tail_bound("cell", level, scale=self._scale, radius=self.radius())
+
+        yield _bracket(0.0, bound(depth))
+        for budget in _CELL_NODES:
+            deep = int(math.log(budget * (self.refiner.k - 1) + 1, self.refiner.k)) - 1
+            if deep <= depth:
+                continue
+            tree, centres, _, _ = _rollout.grow(self.refiner, deep)
+            cells = Cells(tree, centres, self.radius(), self.p)
+            weights = self.radius() * self._scale ** (tree.node_levels - 1.0) * cells.gaps
+            runs: Floats = tree.propagate(np.where(tree.node_levels > depth, weights, 0))
+            going = np.nanmax(runs[tree.node_levels == deep], initial=-np.inf) + bound(deep)
+            lower = float(np.nanmax(runs))
+            yield _bracket(lower, min(max(lower, going), bound(depth)), certified=cells.exact)
+            if not cells.exact:  # A search for each cell is too slow for a larger tree.
+                return
+
+
+def _bracket(lower: float, upper: float, *, certified: bool = True) -> Estimate:
+    return Estimate(
+        (lower + upper) / 2, lower * (1 - _ROUNDING), upper * (1 + _ROUNDING), certified
+    )
+
+
+def _levels_to_vanish(scale: float) -> int:
+    return 400 if scale == 1 else min(math.ceil(math.log(_ROUNDING, scale)) + 1, _DEEPEST)
+
+
+def _on_host(batch: Batch) -> Batch:
+    nodes = batch.nodes
+    state = {name: devices.fetch(values) for name, values in nodes.state.items()}
+    origin = None if batch.origin is None else devices.fetch(batch.origin)
+    return Batch(Nodes(devices.fetch(nodes.centres), nodes.level, state, nodes.scale), origin)

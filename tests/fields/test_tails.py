@@ -1,0 +1,218 @@
+"""Tails, against closed forms and deep rollouts."""
+
+import math
+
+import numpy as np
+import pytest
+
+import cfgraph as cg
+from cfgraph.errors import InputError
+from cfgraph.hierarchy import arrays_of
+from cfgraph.metrics import edge_weights
+from tests.rules.examples import MAKERS
+from tests.trees import branching, random_maps
+
+
+def longest_below(h, depth, metric="pt"):
+    """The longest path of a finite tree that starts on level ``depth``."""
+    weights = np.where(h.node_levels > depth, edge_weights(arrays_of(h), metric), 0)
+    return np.nanmax(arrays_of(h).tree.propagate(weights))
+
+
+def deep(field, nodes=20_000):
+    return field.rollout(int(math.log(nodes, field.k)))
+
+
+def halves(**settings):
+    return cg.Field(lambda x: np.tile([[-1.0], [1.0]], (len(x), 1, 1)), [0.0], 0.5, **settings)
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_no_path_of_a_deep_rollout_is_longer_than_the_tail_or_the_reach(name):
+    field = MAKERS[name]()
+    h = deep(field, 3000)
+    for metric in ("pt", "tree"):
+        tail = field.tail(2, metric)
+        assert tail.lower <= tail.value <= tail.upper
+        assert longest_below(h, 2, metric) <= tail.upper * (1 + 1e-9) or not tail.certified
+    if field.observed is None:
+        return
+    h = field.rollout(h.depth, anchored=False)
+    root = cg.Nodes(
+        field.root[None],
+        0,
+        {name: np.asarray(v)[None] for name, v in field._rule.start(field.root).items()},
+        field.scale,
+    )
+    for below in range(4):
+        reach = field._rule.reach(root, below)
+        assert reach is None or longest_below(h, below) <= reach[0] * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("depth", [0, 3, 40])
+def test_nested_similitudes_have_the_closed_form(depth):
+    ratios, shifts = np.array([0.3, 0.5, 0.4]), np.array([[0, 0], [1, 0], [0.2, 3]])
+    turn = np.array([[0.6, -0.8], [0.8, 0.6]])
+    field = cg.fields.nested_ifs([(c * turn, b) for c, b in zip(ratios, shifts, strict=True)])
+    steps = np.linalg.norm(field.rollout(1).centres[1:] - field.root, axis=1)
+    truth, tail = 0.5**depth * (steps / (1 - ratios)).max(), field.tail(depth)
+    assert tail.certified
+    assert tail.lower <= truth <= tail.upper <= 1.001 * tail.lower
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("p", [2, 1])
+def test_nested_affine_tails_are_tight_and_hold_the_truth(seed, p):
+    field = cg.fields.nested_ifs(random_maps(seed, k=2, dim=2 + seed % 2), p=p)
+    h, tail = field.rollout(15), field.tail(3)
+    seen = longest_below(h, 3)
+    assert tail.certified
+    assert seen <= tail.upper <= 1.01 * tail.lower
+    assert tail.lower <= seen + field.tail(15).upper
+
+
+@pytest.mark.parametrize("predictor", ["gp", "mlp", "affine"])
+def test_learned_rules_of_position(predictor):
+    options = {"epochs": 200} if predictor == "mlp" else {}
+    field = cg.fit(cg.fields.matched_cfg(1).rollout(4), predictor, **options)
+    tail, seen = field.tail(5), longest_below(field.rollout(10), 5)
+    assert tail.certified
+    assert seen <= tail.upper <= 1.25 * tail.lower
+    assert tail.lower <= 1.1 * seen
+
+
+@pytest.mark.parametrize("inputs", ["edge", "position+edge"])
+def test_learned_rules_that_read_the_edge(inputs):
+    field = cg.fit(branching(5), "gp", inputs=inputs)
+    tail = field.tail(6)
+    assert tail.certified
+    assert longest_below(field.rollout(14), 6) <= tail.upper <= 1.25 * tail.lower
+
+
+def test_observed_levels_and_early_leaves_count():
+    points = np.random.default_rng(0).exponential(size=(200, 2)) ** 2
+    field = cg.fit(cg.cluster(points, 3, 3, min_size=30), "average")
+    h = field.rollout(10)
+    for depth in range(5):
+        tail = field.tail(depth)
+        assert tail.lower - field.tail(10).upper <= longest_below(h, depth) <= tail.upper
+
+
+@pytest.mark.parametrize("name", ["sierpinski", "koch", "cantor", "random"])
+def test_the_papers_form_has_no_limit(name):
+    true = cg.fields.ifs(name)
+    for field in (true, cg.fit(true.rollout(3), "affine")):
+        tail = field.tail(5)
+        assert (tail.lower, tail.certified) == (math.inf, True)
+        for ask in (field.depth_within, lambda eps, f=field: f.rollout_within(eps, metric="pt")):
+            with pytest.raises(InputError, match="nested=True"):
+                ask(0.1)
+
+
+def test_maps_with_one_fixed_point_do_have_a_limit():
+    field = cg.fields.ifs_from_maps([([[0.5]], [0.0]), ([[0.25]], [0.0])], root=[1.0])
+    tail = field.tail(2)
+    assert not tail.certified
+    assert tail.lower == pytest.approx(0.25)
+
+
+class TestWithNoBound:
+    def test_the_tail_is_an_estimate(self):
+        tail = halves().tail(3)
+        assert not tail.certified
+        assert (tail.lower, tail.upper) == pytest.approx((0.125, 0.125))
+        assert "estimated" in repr(tail)
+        assert halves(residual_bound=1).tail(3).certified
+
+    def test_a_depth_comes_with_a_warning(self):
+        with pytest.warns(cg.CfgraphWarning, match="estimate"):
+            assert halves().depth_within(0.1) == 4
+        with pytest.warns(cg.CfgraphWarning, match="estimate"):
+            assert halves().rollout_within(0.1, metric="pt").depth == 4
+
+    def test_steps_that_never_shrink_are_noticed(self):
+        field = halves()
+        field.scale = 1
+        assert (field.tail(3).upper, field.tail(3).certified) == (math.inf, False)
+
+
+def test_a_tree_that_ends_has_no_tail():
+    class Short(cg.Rule):
+        def residuals(self, nodes):
+            return np.ones((len(nodes), 2, 1))
+
+        def present(self, nodes):
+            return np.full((len(nodes), 2), nodes.level < 3)
+
+    field = cg.Field(Short(), [0], 0.5, residual_bound=1)
+    for metric in ("tree", "pt"):
+        assert field.tail(1, metric).value == pytest.approx(0.375)
+        assert field.tail(3, metric).upper == 0
+
+
+@pytest.mark.parametrize("field", [cg.fields.admissible_cfg(), cg.fields.matched_cfg(2)])
+def test_cell_tails(field):
+    tail, h = field.tail(2, "cell"), field.rollout(9)
+    assert tail.certified
+    assert tail.lower <= longest_below(h, 2, "cell") <= tail.upper <= 1.2 * tail.lower
+    assert field.tail(30, "cell").upper == pytest.approx(
+        cg.theory.tail_bound("cell", 30, scale=field.scale, radius=1)
+    )
+
+
+@pytest.mark.parametrize("metric", ["pt", "tree", "cell"])
+@pytest.mark.parametrize("eps", [10, 0.05, 1e-7])
+def test_depth_within_is_the_least(metric, eps):
+    field = cg.fields.nested_ifs(random_maps(1))
+    depth = field.depth_within(eps, metric)
+    assert field.tail(depth, metric).upper <= eps
+    assert depth == 0 or field.tail(depth - 1, metric).upper > eps
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_branch_stops_once_its_own_tail_is_small(seed):
+    field, eps = cg.fields.nested_ifs(random_maps(seed, k=2)), 0.03
+    h, whole = field.rollout_within(eps, metric="pt"), field.rollout(15)
+    tree, rest = arrays_of(whole).tree, field.tail(15).upper
+    runs = tree.propagate(arrays_of(whole).lengths)
+    heights = (tree.accumulate(runs, np.maximum) - runs)[
+        [whole.node(h.nodes[v]["address"]) for v in h]
+    ]
+    leaves = arrays_of(h).tree.n_children == 0
+    assert heights[leaves].max() <= eps < 1.02 * heights[~leaves].min() + rest
+    assert len(h) < len(field.rollout(field.depth_within(eps)))
+    assert len(field.rollout_within(100, metric="pt")) == 1
+
+
+def test_a_false_residual_bound_is_caught():
+    field = halves(residual_bound=0.1)
+    for ask in (field.rollout, field.tail):
+        with pytest.raises(InputError, match=r"residual_bound is 0\.1, .* length 1 "):
+            ask(3)
+
+
+def test_a_false_reach_is_refused():
+    class Careless(cg.Rule):
+        def residuals(self, nodes):
+            return np.ones((len(nodes), 2, 1))
+
+        def reach(self, nodes, below=0):
+            return np.full(len(nodes), np.nan)
+
+    with pytest.raises(InputError, match=r"rule\.reach must return"):
+        cg.Field(Careless(), [0], 0.5).tail(1)
+
+
+def test_a_field_with_no_radius_has_one_at_every_depth():
+    field = halves()
+    shallow, deeper = field.rollout(1), field.rollout(9)
+    assert field.radius is None
+    assert shallow.radius == deeper.radius >= np.abs(deeper.centres).max()
+    assert cg.distance(shallow, 0, 1, "cell") == cg.distance(deeper, 0, 1, "cell")
+    field.scale = 0.8
+    assert field.rollout(1).radius > 3 * shallow.radius
+
+
+def test_unknown_metric():
+    with pytest.raises(InputError, match="metric"):
+        halves().tail(1, "length")
