@@ -151,8 +151,8 @@ class Tree:
     def propagate(self, values: A, op: np.ufunc = np.add) -> A:
         """Combine ``values`` downward: each node gets ``op`` over its path from the root."""
         result = values.copy()
-        if self.depth > _DEEP and _sweeps().can_combine(op, result.dtype):
-            _sweeps().combine(op, result, np.arange(1, len(self)), result, self.parents[1:])
+        if self.depth > _DEEP and _sweeps().can_fold(op, result.dtype):
+            _sweeps().fold_downward(op, result.reshape(len(self), -1), self.parents)
             return result
         for nodes in self.below_root():
             op(result[nodes], result[self.parents[nodes]], out=result[nodes])
@@ -161,10 +161,8 @@ class Tree:
     def accumulate(self, values: A, op: np.ufunc = np.add) -> A:
         """Combine ``values`` upward: each node gets ``op`` over its subtree."""
         result = values.copy()
-        if self.depth > _DEEP and _sweeps().can_combine(op, result.dtype):
-            offsets = np.array(self.offsets)
-            upward = ranges(offsets[-2:0:-1], np.diff(offsets)[:0:-1])
-            _sweeps().combine(op, result, self.parents[upward], result, upward)
+        if self.depth > _DEEP and _sweeps().can_fold(op, result.dtype):
+            _sweeps().fold_upward(op, result.reshape(len(self), -1), self.parents)
             return result
         for nodes in reversed(list(self.below_root())):
             op.at(result, self.parents[nodes], result[nodes].copy())

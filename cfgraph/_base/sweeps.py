@@ -16,36 +16,59 @@ _ON_NUMBERS = {np.add: _ADD, np.multiply: _MULTIPLY, np.maximum: _MAXIMUM, np.mi
 _ON_BOOLS = _ON_NUMBERS | {np.logical_or: _MAXIMUM, np.logical_and: _MINIMUM}
 
 
-def can_combine(op: np.ufunc, dtype: np.dtype[Any]) -> bool:
-    """Whether :func:`combine` takes this operation on this type."""
+def can_fold(op: np.ufunc, dtype: np.dtype[Any]) -> bool:
+    """Whether the folds here take this operation on this type. They work in place, on tables."""
     if dtype.kind == "b":
         return op in _ON_BOOLS
     return op in _ON_NUMBERS and (dtype.kind in "iu" or dtype in (np.float32, np.float64))
 
 
-def combine(
-    op: np.ufunc, into: NDArray[Any], targets: Ints, of: NDArray[Any], sources: Ints
-) -> None:
-    """``into[t] = op(into[t], of[s])`` for each target and source in turn.
+def fold_downward(op: np.ufunc, table: NDArray[Any], parents: Ints) -> None:
+    """Combine each node's row with its parent's, from the root down."""
+    _downward(_ON_BOOLS[op], table, parents)
 
-    Both arrays are C-contiguous, and may be the same one.
-    """
-    rows = (array.reshape(len(array), -1) for array in (into, of))
-    _combine(_ON_BOOLS[op], *rows, targets.astype(np.int64), sources.astype(np.int64))
+
+def fold_upward(op: np.ufunc, table: NDArray[Any], parents: Ints) -> None:
+    """Combine each node's row into its parent's, from the leaves up."""
+    _upward(_ON_BOOLS[op], table, parents)
+
+
+def fold_rows(op: np.ufunc, table: NDArray[Any], nodes: Ints, values: NDArray[Any]) -> None:
+    """Combine each row of ``values`` into that of its node, passing over NaN."""
+    _rows(_ON_BOOLS[op], table, nodes, values)
 
 
 @compiled()
-def _combine(op: int, into: NDArray[Any], of: NDArray[Any], targets: Ints, sources: Ints) -> None:
-    for i in range(len(targets)):
-        target, source = targets[i], sources[i]
-        for column in range(into.shape[1]):
-            a, b = into[target, column], of[source, column]
-            if op == _ADD:
-                into[target, column] = a + b
-            elif op == _MULTIPLY:
-                into[target, column] = a * b
-            elif b != b or (b > a if op == _MAXIMUM else b < a):
-                into[target, column] = b
+def _apply(op: int, a: Any, b: Any) -> Any:
+    if op == _ADD:
+        return a + b
+    if op == _MULTIPLY:
+        return a * b
+    return np.maximum(a, b) if op == _MAXIMUM else np.minimum(a, b)
+
+
+@compiled()
+def _downward(op: int, table: NDArray[Any], parents: Ints) -> None:
+    for node in range(1, len(parents)):
+        for column in range(table.shape[1]):
+            table[node, column] = _apply(op, table[node, column], table[parents[node], column])
+
+
+@compiled()
+def _upward(op: int, table: NDArray[Any], parents: Ints) -> None:
+    for node in range(len(parents) - 1, 0, -1):
+        parent = parents[node]
+        for column in range(table.shape[1]):
+            table[parent, column] = _apply(op, table[parent, column], table[node, column])
+
+
+@compiled()
+def _rows(op: int, table: NDArray[Any], nodes: Ints, values: NDArray[Any]) -> None:
+    for row, node in enumerate(nodes):
+        for column in range(table.shape[1]):
+            value = values[row, column]
+            if value == value:
+                table[node, column] = _apply(op, table[node, column], value)
 
 
 @compiled()

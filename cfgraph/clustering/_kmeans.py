@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 
+from cfgraph._base import memory
 from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 
@@ -25,7 +26,12 @@ _compiled = compiled(fastmath={"reassoc", "contract"})
 
 
 def split_level(
-    points: Floats, groups: Ints, rows: Ints, k: int, rng: np.random.Generator
+    points: Floats,
+    weights: Floats | None,
+    groups: Ints,
+    rows: Ints,
+    k: int,
+    rng: np.random.Generator,
 ) -> tuple[Ints, Floats]:
     """Split each group of rows, ``rows[groups[i]:groups[i + 1]]``, at most ``k`` ways.
 
@@ -33,15 +39,19 @@ def split_level(
     points leaves some labels unused. Every point ends strictly nearest to its own centre, so that
     descending the tree finds it again whatever order the siblings are then put in.
     """
-    n = len(groups) - 1
-    draws = rng.random((n, k, 2 + int(math.log(k))))
+    n, trials = len(groups) - 1, 2 + int(math.log(k))
+    memory.require(
+        8 * n * k * (trials + 2 * points.shape[1]), f"k-means with k={k:,}", "choose a smaller k"
+    )
+    masses = np.ones(len(rows)) if weights is None else weights[rows] / weights.max()
+    draws = rng.random((n, k, trials))
     labels = np.empty(len(rows), dtype=np.int64)
     centres = np.zeros((n, k, points.shape[1]))
     threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     cuts = np.unique(np.searchsorted(groups, np.linspace(0, len(rows), 8 * threads + 1)))
 
     def work(first: int, last: int) -> None:
-        _split_groups(points, groups, rows, draws, labels, centres, first, last)
+        _split_groups(points, groups, rows, masses, draws, labels, centres, first, last)
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, cuts[:-1], cuts[1:]))
@@ -53,6 +63,7 @@ def _split_groups(
     points: Floats,
     groups: Ints,
     rows: Ints,
+    masses: Floats,
     draws: Floats,
     labels: Ints,
     centres: Floats,
@@ -60,21 +71,28 @@ def _split_groups(
     last: int,
 ) -> None:
     k = centres.shape[1]
-    sample = np.empty(_SAMPLE * k, dtype=rows.dtype)
+    size = _SAMPLE * k
     for group in range(first, last):
-        members = rows[groups[group] : groups[group + 1]]
-        own, seeds, sampled = labels[groups[group] : groups[group + 1]], centres[group], False
-        if len(members) > 2 * len(sample):
+        span = slice(groups[group], groups[group + 1])
+        members, mass, own = rows[span], masses[span], labels[span]
+        seeds, sampled = centres[group], False
+        if len(members) > 2 * size:
             # Steps of the golden ratio spread evenly, and fall in with no period of the rows.
-            for i in range(len(sample)):
-                sample[i] = members[int(i * _GOLDEN % 1 * len(members))]
-            sampled = _seed(points, sample, draws[group], seeds) == k
+            sample, equal = _draw(members, mass, np.arange(size) * _GOLDEN % 1), np.ones(size)
+            sampled = _seed(points, sample, equal, draws[group], seeds) == k
             if sampled:
-                _lloyd(points, sample, seeds, own[: len(sample)])
+                _lloyd(points, sample, equal, seeds, own[:size])
         if not sampled:
-            seeds = seeds[: _seed(points, members, draws[group], seeds)]
-        if _lloyd(points, members, seeds, own):
-            _recentre(points, members, seeds, own)
+            seeds = seeds[: _seed(points, members, mass, draws[group], seeds)]
+        if _lloyd(points, members, mass, seeds, own):
+            _recentre(points, members, mass, seeds, own)
+
+
+@_compiled
+def _draw(members: Ints, mass: Floats, shares: Floats) -> Ints:
+    """The members that lie at these shares of the way through the total mass."""
+    running = np.cumsum(mass)
+    return members[np.searchsorted(running[:-1], shares * running[-1], side="right")]
 
 
 @_compiled
@@ -86,16 +104,17 @@ def _squared(a: Floats, i: int, b: Floats, j: int) -> float:
 
 
 @_compiled
-def _seed(points: Floats, members: Ints, draws: Floats, centres: Floats) -> int:
+def _seed(points: Floats, members: Ints, mass: Floats, draws: Floats, centres: Floats) -> int:
     """Choose distinct starting centres, and return how many there are."""
     m, (k, trials) = len(members), draws.shape
     gaps, tried = np.full(m, np.inf), np.empty((trials, m))
-    candidates = np.full(trials, members[int(draws[0, 0] * m)])
+    candidates = np.full(trials, _draw(members, mass, draws[0, :1])[0])
     for count in range(k):
         costs = np.zeros(trials if count else 1)
         for i in range(m):
             for t in range(len(costs)):
-                tried[t, i] = min(gaps[i], _squared(points, members[i], points, candidates[t]))
+                squared = _squared(points, members[i], points, candidates[t])
+                tried[t, i] = min(gaps[i], mass[i] * squared)
                 costs[t] += tried[t, i]
         best = costs.argmin()
         for axis in range(points.shape[1]):
@@ -103,7 +122,7 @@ def _seed(points: Floats, members: Ints, draws: Floats, centres: Floats) -> int:
         if costs[best] == 0 or count + 1 == k:
             return count + 1
         gaps = tried[best].copy()
-        for t in range(trials):  # Draw in proportion to the squared gap.
+        for t in range(trials):  # Draw in proportion to the squared gap, times the mass.
             remaining = draws[count + 1, t] * costs[best]
             for i in range(m):
                 if gaps[i] > 0 and remaining >= 0:
@@ -113,22 +132,24 @@ def _seed(points: Floats, members: Ints, draws: Floats, centres: Floats) -> int:
 
 
 @_compiled
-def _lloyd(points: Floats, members: Ints, centres: Floats, labels: Ints) -> bool:
+def _lloyd(points: Floats, members: Ints, mass: Floats, centres: Floats, labels: Ints) -> bool:
     """Alternate labels and centres, ending with labels. Returns whether they converged."""
     m, (k, dim) = len(members), centres.shape
     # Bounds on the distance to a point's own centre, and to any other.
     upper, lower = np.full(m, np.inf), np.zeros(m)
     # Sums are kept relative to the starting centres, which suits data far from the origin.
     origins, sums, counts = centres.copy(), np.zeros((k, dim)), np.zeros(k)
-    shifts, largest_shift = np.zeros(k), 0.0
+    totals, shifts, largest_shift = np.zeros(k), np.zeros(k), 0.0
     labels[:] = -1
 
     def move(i: int, to: int) -> None:
         for label, sign in ((labels[i], -1.0), (np.int64(to), 1.0)):
             if label >= 0:
                 counts[label] += sign
+                weight = sign * mass[i]
+                totals[label] += weight
                 for axis in range(dim):
-                    sums[label, axis] += sign * (points[members[i], axis] - origins[label, axis])
+                    sums[label, axis] += weight * (points[members[i], axis] - origins[label, axis])
         labels[i] = to
 
     for iteration in range(_MAX_ITERATIONS):
@@ -152,8 +173,8 @@ def _lloyd(points: Floats, members: Ints, centres: Floats, labels: Ints) -> bool
             move(tied, rival)
         for label in range(k):
             shift = 0.0
-            for axis in range(dim if counts[label] else 0):
-                mean = origins[label, axis] + sums[label, axis] / counts[label]
+            for axis in range(dim if counts[label] and totals[label] > 0 else 0):
+                mean = origins[label, axis] + sums[label, axis] / totals[label]
                 shift += (mean - centres[label, axis]) ** 2
                 centres[label, axis] = mean
             shifts[label] = math.sqrt(shift)
@@ -174,16 +195,16 @@ def _two_nearest(points: Floats, row: int, centres: Floats) -> tuple[int, int, f
 
 
 @_compiled
-def _recentre(points: Floats, members: Ints, centres: Floats, labels: Ints) -> None:
+def _recentre(points: Floats, members: Ints, mass: Floats, centres: Floats, labels: Ints) -> None:
     """Remove the rounding of running sums, so that equal points have exactly their own centre."""
-    sums, counts = np.zeros(centres.shape), np.zeros(len(centres))
+    sums, totals = np.zeros(centres.shape), np.zeros(len(centres))
     for i in range(len(members)):
         label = labels[i]
-        for axis in range(0 if counts[label] else centres.shape[1]):
+        for axis in range(0 if totals[label] else centres.shape[1]):
             centres[label, axis] = points[members[i], axis]
-        counts[label] += 1
+        totals[label] += mass[i]
         for axis in range(centres.shape[1]):
-            sums[label, axis] += points[members[i], axis] - centres[label, axis]
+            sums[label, axis] += mass[i] * (points[members[i], axis] - centres[label, axis])
     for label in range(len(centres)):
-        for axis in range(centres.shape[1]):
-            centres[label, axis] += sums[label, axis] / max(counts[label], 1.0)
+        for axis in range(centres.shape[1] if totals[label] else 0):
+            centres[label, axis] += sums[label, axis] / totals[label]

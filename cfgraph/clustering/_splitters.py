@@ -1,5 +1,6 @@
 """The ways to split a level of nodes."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.notices import progress
+from cfgraph._base.notices import progress, warn
 from cfgraph._base.types import Device, Floats, Ints
 from cfgraph.errors import InputError
 
@@ -27,26 +28,49 @@ class Clusterer(Protocol):
 
 
 def choose(
-    splitter: str | Clusterer, points: Floats, second_view: Floats | None, device: Device
+    splitter: str | Clusterer,
+    points: Floats,
+    second_view: Floats | None,
+    weights: Floats | None,
+    device: Device,
 ) -> Splitter:
-    """Check a user's ``splitter=``, and bind it to the points."""
-    if not isinstance(splitter, str):
-        if hasattr(splitter, "fit_predict") and not isinstance(splitter, type):
-            return partial(_node_by_node, points, partial(_scikit_learn, splitter, points))
+    """Check a user's ``splitter=``, and bind it to the points, whose weights are above 0."""
+    if isinstance(splitter, str):
+        if checks.choice("splitter", splitter, ("kmeans", "scp")) == "kmeans":
+            from cfgraph.clustering._kmeans import split_level
+
+            return partial(split_level, points, weights)
+        heeded, labeller = None, partial(_scp, points, second_view, device)
+    elif hasattr(splitter, "fit_predict") and not isinstance(splitter, type):
+        heeded = weights if weights is not None and _takes_weights(splitter) else None
+        labeller = partial(_scikit_learn, splitter, points, heeded)
+    else:
         raise InputError(
             "splitter must be 'kmeans', 'scp' or a scikit-learn clusterer (an instance with "
             f"fit_predict); got {splitter!r}"
         )
-    if checks.choice("splitter", splitter, ("kmeans", "scp")) == "scp":
-        return partial(_node_by_node, points, partial(_scp, points, second_view, device))
-    from cfgraph.clustering._kmeans import split_level
+    if heeded is not weights:
+        warn("this splitter takes no sample_weight, so the weights move centres but not splits")
+    return partial(_node_by_node, points, weights, labeller)
 
-    return partial(split_level, points)
+
+def _takes_weights(clusterer: Clusterer) -> bool:
+    methods = (clusterer.fit_predict, getattr(clusterer, "fit", clusterer.fit_predict))
+    return any("sample_weight" in inspect.signature(method).parameters for method in methods)
 
 
 def _node_by_node(
-    points: Floats, labeller: Labeller, groups: Ints, rows: Ints, k: int, rng: np.random.Generator
+    points: Floats,
+    weights: Floats | None,
+    labeller: Labeller,
+    groups: Ints,
+    rows: Ints,
+    k: int,
+    rng: np.random.Generator,
 ) -> tuple[Ints, Floats]:
+    def mean(members: Ints) -> Floats:
+        return np.average(points[members], 0, None if weights is None else weights[members])
+
     labels, means = np.full(len(rows), -1), []
     for start, stop in progress(pairwise(groups), "splitting", total=len(groups) - 1):
         members, own = rows[start:stop], labels[start:stop]
@@ -54,7 +78,7 @@ def _node_by_node(
         if (block != block[0]).any():
             found = np.asarray(labeller(members, k, seed))
             own[found >= 0] = np.unique(found[found >= 0], return_inverse=True)[1]
-        means.append([block[own == label].mean(axis=0) for label in range(own.max() + 1)])
+        means.append([mean(members[own == label]) for label in range(own.max() + 1)])
     centres = np.zeros((len(means), max(1, *map(len, means)), points.shape[1]))
     for group, group_means in enumerate(means):
         centres[group, : len(group_means)] = np.reshape(group_means, (-1, points.shape[1]))
@@ -70,7 +94,9 @@ def _scp(
     return scp_labels(first[rows], other, k, seed=seed, device=device)
 
 
-def _scikit_learn(clusterer: Clusterer, points: Floats, rows: Ints, k: int, seed: int) -> Ints:
+def _scikit_learn(
+    clusterer: Clusterer, points: Floats, weights: Floats | None, rows: Ints, k: int, seed: int
+) -> Ints:
     from sklearn.base import clone
 
     fresh, block = clone(clusterer, safe=False), points[rows]
@@ -80,8 +106,9 @@ def _scikit_learn(clusterer: Clusterer, points: Floats, rows: Ints, k: int, seed
         fresh.set_params(**{count: min(k, len(np.unique(block, axis=0)))})
     if settings.get("random_state", 0) is None:
         fresh.set_params(random_state=seed)
+    options = {} if weights is None else {"sample_weight": weights[rows]}
     try:
-        return fresh.fit_predict(block)
+        return fresh.fit_predict(block, **options)
     except ValueError as error:
         raise InputError(
             f"splitter {type(clusterer).__name__} failed on a node of {len(rows)} points: {error}. "

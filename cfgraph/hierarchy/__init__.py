@@ -14,6 +14,7 @@ from cfgraph.hierarchy._hierarchy import (
 )
 from cfgraph.hierarchy._lengths import own_lengths
 from cfgraph.hierarchy._slots import reorder_slots
+from cfgraph.hierarchy._tally import Tally
 
 __all__ = [
     "EARTH_RADIUS",
@@ -25,6 +26,7 @@ __all__ = [
     "Extras",
     "Hierarchy",
     "Store",
+    "Tally",
     "arrays_of",
     "as_hierarchy",
     "assemble",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, TypeAlias, TypeGuard
@@ -202,6 +203,28 @@ class Arrays:
             table[nodes, column] = self.slots[nodes]
         return read_only(table)
 
+    def rows(self, node: int) -> Ints:
+        """The input rows at or under one node, in order."""
+        rows, places = self._rows_depth_first
+        first = self.tree.preorder[node]
+        start, stop = places.searchsorted([first, first + self.tree.subtree_sizes[node]])
+        return np.sort(rows[start:stop])
+
+    def require_rows(self) -> Ints:
+        """``node_of_row``, or an error if the tree has none."""
+        if self.node_of_row is None:
+            raise InputError(
+                "this tree was not built from rows, or did not keep them (a rollout has none); "
+                "h.locate(points) finds the nodes of points, and aggregate and purity take points="
+            )
+        return self.node_of_row
+
+    @cached_property
+    def _rows_depth_first(self) -> tuple[Ints, Ints]:
+        places = self.tree.preorder[self.require_rows()]
+        rows = np.argsort(places)
+        return rows, places[rows]
+
     def address(self, node: int) -> tuple[int, ...]:
         """The slots on the path from the root to one node."""
         path = []
@@ -233,6 +256,10 @@ class Arrays:
                 choice = nearest(points[rows], self.centres[table], self.p, present)
                 nodes[rows] = table[np.arange(len(table)), choice]
             yield nodes
+
+    def locate(self, points: Floats, depth: int) -> Ints:
+        """The node at which each point's descent ends."""
+        return deque(self.descend(points, depth), maxlen=1).pop()
 
     def take(self, tree: Tree, rows: Ints | slice, **changes: Any) -> Arrays:
         """The given rows, which include the root, as the nodes of ``tree``.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import networkx as nx
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from cfgraph._base import checks, memory
 from cfgraph._base.display import html_summary
@@ -444,6 +443,76 @@ class Hierarchy(nx.DiGraph):
         arrays = self._arrays.take(tree.restrict(kept), kept, focus=int(kept.searchsorted(v)))
         return assemble(arrays, self._extras.take(kept))
 
+    def rows(self, v: int) -> Ints:
+        """List the rows of the input that are at or under a node.
+
+        Parameters
+        ----------
+        v : int
+            The node.
+
+        Returns
+        -------
+        ndarray of int
+            Their positions in the input, in order, as ``DataFrame.iloc`` takes them.
+
+        Raises
+        ------
+        InputError
+            If the tree has no :attr:`node_of_row`.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.cluster([[0.0], [10.0], [1.0], [11.0]], k=2, depth=2)
+        >>> h.rows(1).tolist(), h.rows(2).tolist()
+        ([1, 3], [0, 2])
+        """
+        return self._arrays.rows(self._checked_node(v))
+
+    def aggregate(
+        self, values: ArrayLike | None, how: str = "sum", *, points: ArrayLike | None = None
+    ) -> NDArray[Any]:
+        """Sum up the values of the rows at or under each node.
+
+        Missing values, such as NaN and ``None``, are passed over, as in pandas.
+
+        Parameters
+        ----------
+        values : array_like of shape (n_rows,) or (n_rows, m)
+            A value for each row, by position, or several columns of them. "sum" and "mean" need
+            numbers; the others also take text and dates. "count" takes ``None``.
+        how : {"sum", "mean", "min", "max", "count", "mode"}, default "sum"
+            What to compute. "mode" is the commonest value, and the lowest of those that tie.
+        points : array_like of shape (n_rows, d), optional
+            The points that the values belong to, which :meth:`locate` then places. By default the
+            rows are those that the tree was built from.
+
+        Returns
+        -------
+        ndarray of shape (n,) or (n, m)
+            A value for each node. One with no rows has a sum and a count of 0, and otherwise NaN,
+            or ``None`` for text.
+
+        Raises
+        ------
+        InputError
+            If there is not one value a row, or the tree has no rows and ``points`` is not given.
+
+        Examples
+        --------
+        >>> import cfgraph as cg
+        >>> h = cg.cluster([[0.0], [10.0], [1.0], [11.0], [12.0]], k=2, depth=1)
+        >>> h.aggregate([1, 20, 3, 40, 50]).tolist()
+        [114, 110, 4]
+        >>> h.aggregate(["ash", "oak", "ash", "oak", "oak"], "mode").tolist()
+        ['oak', 'oak', 'ash']
+        """
+        from cfgraph.hierarchy._aggregate import aggregate  # It loads pandas and numba.
+
+        nodes = self._arrays.require_rows() if points is None else self.locate(points)
+        return aggregate(self._arrays.tree, nodes, values, how)
+
     def common_ancestor(self, u: ArrayLike, v: ArrayLike) -> int | Ints:
         """Find the deepest node that is at or above both ``u`` and ``v``.
 
@@ -511,7 +580,7 @@ class Hierarchy(nx.DiGraph):
         self._arrays.require_centres("locating points")
         table = self._arrays.axes.read(points, self.dim)
         depth = self.depth if depth is None else checks.integer("depth", depth)
-        return deque(self._arrays.descend(table, depth), maxlen=1).pop()
+        return self._arrays.locate(table, depth)
 
     def size(self, weight: Hashable | None = None) -> float:
         """Count the edges, or add up one of their attributes, as on any NetworkX graph.

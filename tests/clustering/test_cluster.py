@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import load_digits
 from sklearn.mixture import GaussianMixture
 
 import cfgraph as cg
+from tests.trees import shuffled
 
 
 def sizes(h):
@@ -105,8 +107,89 @@ def test_noise_stays_in_the_parent():
         (GRID, {"depth": -1}, "depth"),
         (GRID, {"splitter": "ward"}, "'kmeans', 'scp'"),
         (GRID, {"splitter": KMeans}, "instance"),
+        (GRID, {"sample_weight": [1, 2]}, "each of the 81 points"),
+        (GRID, {"sample_weight": np.arange(81) - 1}, "row 0 has -1"),
+        (GRID, {"sample_weight": np.zeros(81)}, "0 for every point"),
+        (GRID, {"sample_weight": np.full(81, np.nan)}, "NaN"),
+        ([[45, 170]], {"lonlat": True}, "row 0 has 170.*longitude, then latitude"),
+        ([[5e5, 45]], {"lonlat": True}, "a longitude is"),
+        (np.eye(3), {"lonlat": True}, r"longitude, latitude\) must have shape \(n, 2\)"),
     ],
 )
 def test_bad_input(points, options, cause):
     with pytest.raises(cg.errors.InputError, match=cause):
         cg.cluster(points, **options)
+
+
+@pytest.mark.parametrize("k", [10**9, 10**30])
+def test_a_huge_k_is_refused_at_once(k):
+    with pytest.raises(cg.errors.TooLargeError, match="smaller k"):
+        cg.cluster(GRID, k=k, min_size=2)
+
+
+@pytest.mark.parametrize(("splitter", "n"), [("kmeans", 300), ("kmeans", 4000), (KMeans(), 300)])
+@pytest.mark.parametrize("spread", [1, 8])
+def test_centres_are_weighted_means(splitter, n, spread):
+    points, weights = blobs(n=n), np.random.default_rng(0).lognormal(sigma=spread, size=n)
+    weights[::7] = 0
+    h = cg.cluster(points, 3, 3, splitter=splitter, sample_weight=weights, scale=0.5)
+    means = h.aggregate(points * weights[:, None]) / h.aggregate(weights)[:, None]
+    np.testing.assert_allclose(h.centres, means, rtol=1e-9)
+    np.testing.assert_array_equal(sizes(h), h.aggregate(weights, "count"))
+    if splitter == "kmeans":
+        np.testing.assert_array_equal(h.node_of_row, h.locate(points))
+
+
+def test_equal_weights_change_nothing_and_no_weight_is_no_point():
+    points, plain = blobs(), cg.cluster(blobs())
+    weighted = cg.cluster([*points, [99, 0, 0]], sample_weight=[1e300] * 600 + [0])
+    np.testing.assert_allclose(weighted.centres, plain.centres, rtol=1e-12)
+    assert sizes(weighted)[0] == 601
+
+
+def test_weighted_splits_are_as_good_as_scikit_learns():
+    points = np.random.default_rng(0).random((500, 2))
+    weights = np.exp(8 * points[:, 0])
+    ours, theirs = [], []
+    for seed in range(30):
+        h = cg.cluster(points, 5, 1, seed=seed, sample_weight=weights)
+        ours.append(weights @ np.sum((points - h.centres[h.node_of_row]) ** 2, axis=1))
+        theirs.append(KMeans(5, random_state=seed).fit(points, sample_weight=weights).inertia_)
+    assert np.mean(ours) < 1.03 * np.mean(theirs)
+
+
+def test_a_splitter_that_takes_no_weights_says_so():
+    with pytest.warns(cg.CfgraphWarning, match="takes no sample_weight"):
+        h = cg.cluster(
+            [[0], [1], [9]], 2, 1, splitter=AgglomerativeClustering(), sample_weight=[1, 3, 1]
+        )
+    assert h.centres.ravel().tolist() == pytest.approx([2.4, 9, 0.75])
+
+
+def test_the_globe_has_no_seam():
+    places = np.array([[179.9, -17], [-179.9, -17], [10, 50], [11, 50]])
+    h = cg.cluster(places, 2, 2, lonlat=True)
+    west, east = h.node_of_row[:2]
+    assert h.node_levels[h.common_ancestor(west, east)] == 1
+    assert np.linalg.norm(h.centres[west] - h.centres[east]) == pytest.approx(21.27, abs=0.01)
+    np.testing.assert_array_equal(h.locate(places), h.node_of_row)
+    assert h.locate([[180.1, -17]]) == east
+    for one_place in ([[180, 5], [-180, 5]], [[0, 90], [77, 90]]):
+        assert len(cg.cluster(one_place, 2, lonlat=True)) == 1
+    named = cg.cluster(pd.DataFrame(places[:, ::-1], columns=["Lat", "Lng"]), 2, 2, lonlat=True)
+    np.testing.assert_array_equal(named.centres, h.centres)
+
+
+@pytest.mark.parametrize("lonlat", [False, True])
+@pytest.mark.parametrize("names", [["x", "y"], [2019, 2020]])
+def test_columns_are_matched_by_name(lonlat, names, tmp_path):
+    frame = pd.DataFrame(blobs(dim=2), columns=names)
+    h = cg.cluster(frame, 3, 3, lonlat=lonlat)
+    cg.save(h, tmp_path / "h")
+    for tree in (h, shuffled(h), cg.load(tmp_path / "h"), cg.Hierarchy.from_networkx(h.copy())):
+        for points in (frame[names[::-1]], frame.assign(town="a"), pd.DataFrame(frame.to_numpy())):
+            np.testing.assert_array_equal(
+                tree.centres[tree.locate(points)], h.centres[h.node_of_row]
+            )
+        with pytest.raises(cg.errors.InputError, match=f"no column '{names[1]}'"):
+            tree.locate(frame.rename(columns={names[1]: "z"}))
