@@ -290,3 +290,60 @@ def test_the_command_line_knows_the_names(tmp_path, content, names):
     parser = argparse.ArgumentParser()
     _points.add_arguments(parser)
     assert _points.read_with_names(parser.parse_args([str(tmp_path / "points")]))[1] == names
+
+
+@pytest.mark.parametrize("header", ["acid,lipid,sugar", "Centroid,GRID,valid", "liquid,solid,paid"])
+def test_a_name_that_merely_ends_in_id_is_a_coordinate(read, header):
+    assert read(f"{header}\n1,7,3\n2,5,6\n3,9,4\n") == [[1, 7, 3], [2, 5, 6], [3, 9, 4]]
+
+
+@pytest.mark.parametrize("name", ["ID", "cell_id", "cellId", "cellID", "OBJECTID", "userid", "fid"])
+def test_names_of_identifiers(read, name):
+    with pytest.warns(cg.CfgraphWarning, match=rf"left out {name} \(identifiers\)"):
+        assert read(f"{name},x\n1,7\n2,5\n") == [[7], [5]]
+
+
+def test_a_long_run_of_distinct_numbers_under_such_a_name_is_pointed_out(read):
+    content = "custid,x\n" + "".join(f"{row},0.5\n" for row in range(100))
+    with pytest.warns(cg.CfgraphWarning, match="custid, which may hold identifiers"):
+        assert len(read(content)[0]) == 2
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", " "])
+@pytest.mark.parametrize("marker", ["#", "# ", "// "])
+@pytest.mark.parametrize("comment", ["", "units: mm", "part 2", "9.5{}8.5", "run 1, 2 and 3"])
+def test_comments_may_stand_anywhere(read, delimiter, marker, comment):
+    rows = CLEAN.replace(",", delimiter).splitlines()
+    line = marker + comment.format(delimiter)
+    body = "\n".join(
+        [line, *rows[1:3], line, rows[3], line] if " " in marker else [*rows[1:], line]
+    )
+    assert read(body) == read(f"{line}\n{rows[0]}\n{body}", columns="x,y") == POINTS
+    assert read(f"{marker}{rows[0]}\n{line}\n{body}", columns="x,y", skip_lines=0) == POINTS
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["# x,y\n# units: mm\n", "//X,Y\n", "x,y\n# east, north\n", "#x,y\n#a: b,c\n"],
+)
+def test_a_header_among_comments(read, start):
+    assert read(start + BODY) == read(start + BODY, columns=["x", "y"]) == POINTS
+
+
+@pytest.mark.parametrize("cell", ["#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#NV", "#####"])
+def test_a_spreadsheets_failed_cell_starts_no_comment(read, cell):
+    with pytest.raises(InputError, match="line 3"):
+        read(f"x,y\n1,2\n{cell},4\n5,6\n")
+
+
+def test_a_label_may_start_like_a_comment(read):
+    content = "colour,x\n#ff0000,1\n# the rest\n#00ff00,2\n"
+    assert read(content, columns="x") == [[1], [2]]
+    assert read("Survey of 2024\ntag;x\n#a;1\n#b;2\n", columns="x") == [[1], [2]]
+    with pytest.warns(cg.CfgraphWarning, match="line 3.*comment"):
+        assert read("name,x\nAue,1\n#Ulm,2\nHof,3\n", columns="x") == [[1], [2], [3]]
+
+
+def test_lines_are_counted_with_the_comments(read):
+    with pytest.raises(InputError, match=r"line 4 \(row 2"):
+        read("x,y\n1,2\n# next\n3,oops\n")

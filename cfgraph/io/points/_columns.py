@@ -16,7 +16,11 @@ from cfgraph.io.points._table import Table, text_of
 
 _COLUMNS = "columns= (--columns)"
 
-_IDENTIFIER = re.compile(r"(.*[\W_])?(id|idx|index|date)|id[\W_].*|#|row|no\.?|nr\.?|unnamed: \d+")
+#: What is numbered by a name that runs into its "id", as "acid" and "lipid" do not.
+_NUMBERED = "(geo|geoname|user|object|row|node|point|sample|item|record|feature|osm|uu|gu|[fgopu])"
+_IDENTIFIER = re.compile(
+    rf"(.*[\W_])?({_NUMBERED}?id|idx|index|date)|id[\W_].*|#|row|no\.?|nr\.?|unnamed: \d+"
+)
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
 
 
@@ -36,6 +40,8 @@ def coordinates(
     names = [column.name for column in used]
     if left_out:
         warn(f"{path}: used {listed(names)} and left out {listed(left_out)}; set {_COLUMNS}")
+    if not wanted and (keys := [column.name for column in used if column.may_be_key()]):
+        warn(f"{path}: used {listed(keys)}, which may hold identifiers; set {_COLUMNS}")
     if any(column.ends_in_total() for column in every):
         line = table.row(len(points) - 1).line
         warn(f"{path}: line {line} was read as a point, but looks like a total; if so, remove it")
@@ -52,7 +58,7 @@ def positions(columns: Sequence[str | int], names: Sequence[str] | None, width: 
 
 def _position(column: str | int, names: Sequence[str], width: int) -> int:
     if isinstance(column, str):
-        for fold in (str.strip, lambda name: name.strip().casefold()):
+        for fold in (str.strip, lambda name: name.strip("/ \t").casefold()):
             matches = [i for i, name in enumerate(names) if fold(name) == fold(column)]
             if len(matches) > 1:
                 raise InputError(f"columns {matches} are all called {column!r}; give a position")
@@ -112,9 +118,13 @@ class Column:
         if self._table.layout.names is None or (values != np.floor(values)).any():
             return None
         name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.heading).casefold()
-        loosely = name.endswith("id") or (not name and self._position == 0)
-        is_key = _IDENTIFIER.fullmatch(name) or (loosely and pd.Index(values).is_unique)
-        return "identifiers" if is_key else None
+        is_index = not name and self._position == 0 and pd.Index(values).is_unique
+        return "identifiers" if is_index or _IDENTIFIER.fullmatch(name) else None
+
+    def may_be_key(self) -> bool:
+        """Whether a name ends in "id" above more distinct whole numbers than chance would give."""
+        is_long = self._series.dtype.kind in "iu" and len(self._series) >= 100
+        return is_long and self.heading.casefold().endswith("id") and self._series.is_unique
 
     def ends_in_total(self) -> bool:
         """Whether a label such as "Total", in the last row alone, suggests that it is no point."""

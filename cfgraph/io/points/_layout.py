@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cfgraph._base.notices import warn
 from cfgraph.errors import InputError
 from cfgraph.io.points._numbers import is_number, is_text, marks_of
-from cfgraph.io.points._rows import Row, split_rows
+from cfgraph.io.points._rows import MARKERS, Row, split_rows
 
 #: In order of preference: a comma or a space may also be part of a number.
 _DELIMITERS = "\t;|, "
@@ -16,6 +16,10 @@ _DELIMITERS = "\t;|, "
 _TORN = re.compile(r"\d+[\s;|]+[-+]?[\d.]+")
 #: Text that is no damaged number or abbreviation for a missing one.
 _WORDS = re.compile(r"[^\W\d][^.]*")
+#: A comment that cannot be a label, such as ``#1``. It has a say only if no other row has.
+_REMARK = re.compile(r" *(#+ |//)")
+#: A comment such as ``# units: mm``, which may stand between a header and its points.
+_NOTE = re.compile(r"[#/ ]+[\w ]+: [^:]*$")
 _SAMPLE_ROWS = 200
 
 _HEADER = "header=True or False (--header, --no-header)"
@@ -30,6 +34,7 @@ class Layout(NamedTuple):
     decimal: str | None
     skip: int
     width: int
+    numeric: set[int]
     names: list[str] | None
 
 
@@ -48,7 +53,7 @@ def find_layout(
     counts = Counter(column for row in data[len(data) // 2 :] for column in row.numbers)
     numeric = {column for column, count in counts.items() if 2 * count >= max(counts.values())}
     titles = _count_titles(rows, width, numeric, header) if skip is None else 0
-    first, *rest = rows[titles:]
+    first, rest = rows[titles], [r for r in rows[titles + 1 :] if not r.is_comment(width, numeric)]
     if titles and chosen == "," and not delimiter:
         _refuse_split_decimals(rows[titles - 1], [first, *rest])
     names = None
@@ -62,7 +67,7 @@ def find_layout(
     if not rest:
         raise InputError(f"there are no rows below the header; if it is a point, set {_HEADER}")
     mark = decimal or _find_decimal(text, chosen, rest)
-    return Layout(chosen, mark, rest[0].line - 1, width, names)
+    return Layout(chosen, mark, rest[0].line - 1, width, numeric, names)
 
 
 def _sample(text: str, skip: int, delimiter: str) -> tuple[list[Row], list[Row]]:
@@ -70,6 +75,7 @@ def _sample(text: str, skip: int, delimiter: str) -> tuple[list[Row], list[Row]]
     filled = (row for row in split_rows(text, skip, delimiter) if any(row.cells))
     rows = list(islice(filled, _SAMPLE_ROWS))
     data = [row for row in rows if any(map(is_number, row.cells))]
+    data = [row for row in data if not _REMARK.match(row.text)] or data
     among_data, among_all = (Counter(len(row.cells) for row in part) for part in (data, rows))
     width = max(among_data, key=lambda w: (among_data[w], among_all[w], w), default=0)
     return rows, [row for row in data if len(row.cells) == width]
@@ -77,16 +83,17 @@ def _sample(text: str, skip: int, delimiter: str) -> tuple[list[Row], list[Row]]
 
 def _find_delimiter(text: str, skip: int, decimal: str | None) -> str:
     """Of the delimiters that give even rows, prefer one that leaves only numbers, then a header."""
-    found: dict[str, tuple[int, bool, bool, bool]] = {}
+    found: dict[str, tuple[float, bool, bool, bool]] = {}
     for delimiter in _DELIMITERS.replace(",", "") if decimal == "," else _DELIMITERS:
         try:
             rows, data = _sample(text, skip, delimiter)
         except InputError:
             continue
         if data and len(last := data[-1].cells) > 1:
-            headed = any(len(row.cells) == len(last) and row.line < data[0].line for row in rows)
+            votes = len(data) / (_SAMPLE_ROWS if _REMARK.match(data[0].text) else 1)
+            headed = not next(row for row in rows if len(row.cells) == len(last)).numbers
             intact = not any(map(_TORN.fullmatch, last))
-            found[delimiter] = len(data), all(map(is_number, last)), headed, intact
+            found[delimiter] = votes, all(map(is_number, last)), headed, intact
     even = [d for d, (votes, *_) in found.items() if 2 * votes > max(found.values())[0]]
     # With decimal=",", commas separate cells only if the numbers are quoted.
     fallback = "," if decimal != "," or '","' in text else "\t"
@@ -108,25 +115,30 @@ def _count_titles(rows: list[Row], width: int, numeric: set[int], header: bool |
     above = rows[: next(complete, 0)]
     headers = [row for row in above if _names_columns(row, width, numeric)]
     if not headers or header is False:
-        return next((i for i, row in enumerate(above) if not _is_title(row, width)), len(above))
+        others = (i for i, row in enumerate(above) if not _is_title(row, width, numeric, header))
+        return next(others, len(above))
     last = headers.pop()
-    for rival in headers[-1:]:
+    for rival in reversed(headers):
         touching = rival.line + 1 == last.line and not rival.is_marked
-        if touching and not (width == 1 and _WORDS.fullmatch(last.cells[0])):
+        if last.is_marked and (touching or (_NOTE.match(last.text) and ":" not in rival.text)):
+            last = rival
+        elif touching and not (width == 1 and _WORDS.fullmatch(last.cells[0])):
             raise InputError(f"either {rival} or {last} could be the header; set {SKIP}")
     return rows.index(last)
 
 
-def _is_title(row: Row, width: int) -> bool:
-    is_point = len(row.cells) == width and row.numbers
-    return is_text(row.cells[0]) and not is_point and (row.is_marked or not any(row.cells[1:]))
+def _is_title(row: Row, width: int, numeric: set[int], header: bool | None) -> bool:
+    if len(row.cells) == width and row.numbers:
+        is_plain = _REMARK.match(row.text) or is_number(row.cells[0].lstrip("#"))
+        return bool(is_plain) and not header and row.is_comment(width, numeric)
+    return is_text(row.cells[0]) and (row.is_marked or not any(row.cells[1:]))
 
 
 def _names(row: Row, width: int, numeric: set[int]) -> list[str] | None:
     """A row as a header, if it fits, without the ``#`` that ``numpy.savetxt`` puts before one."""
     first, *cells = row.cells
-    if first != "#" or len(cells) < width:
-        cells.insert(0, re.sub(r"^#\s*(?=.)", "", first))
+    if first not in MARKERS or len(cells) < width:
+        cells.insert(0, re.sub(r"^(#|//)\s*(?=.)", "", first))
     fits = len(cells) > max(numeric) and not any(cells[width:])
     return (cells + [""] * width)[:width] if fits else None
 

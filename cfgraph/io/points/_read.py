@@ -31,7 +31,7 @@ def read_points(
 
     The layout of a text file is worked out from the file. Where it has two readings, the error
     names the option that settles it. Numbers are correctly rounded. Among the points, only
-    blank rows are skipped.
+    blank rows and comments are skipped.
 
     Parameters
     ----------

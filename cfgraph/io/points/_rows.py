@@ -9,6 +9,10 @@ from typing import NamedTuple
 from cfgraph.errors import InputError
 from cfgraph.io.points._numbers import is_number
 
+MARKERS = ("#", "//")
+#: What a spreadsheet writes in place of a number, such as ``#DIV/0!``. It starts no comment.
+_FAILED = re.compile(r"#[^\sa-z]+[!?]|#N/?[ABDV]|##+(?=[,;|\t]\s*[-+\d])")
+
 
 class Row(NamedTuple):
     """A row's first line, counted from 1, its text, and its stripped cells."""
@@ -27,7 +31,11 @@ class Row(NamedTuple):
 
     @property
     def is_marked(self) -> bool:
-        return self.cells[0].startswith("#")
+        return self.cells[0].startswith(MARKERS) and not _FAILED.match(self.text)
+
+    def is_comment(self, width: int, numeric: set[int]) -> bool:
+        """Whether the row is marked as a comment, and is no point with a label such as ``#1``."""
+        return self.is_marked and (len(self.cells) != width or 0 in numeric or not self.numbers)
 
 
 def split_rows(text: str, skip: int, delimiter: str) -> Iterator[Row]:

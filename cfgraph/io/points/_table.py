@@ -11,7 +11,7 @@ import pandas as pd
 from cfgraph._base.notices import warn
 from cfgraph.errors import InputError
 from cfgraph.io.points._layout import SKIP, Layout
-from cfgraph.io.points._rows import Row, split_rows
+from cfgraph.io.points._rows import MARKERS, Row, split_rows
 
 #: pandas rounds correctly unasked, and warns if it is asked, from version 3.1.
 _EXACT = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
@@ -32,7 +32,8 @@ class Table:
             self.frame = self._read(body, layout.delimiter)
             # pandas pads short rows in silence, and lets a stray quotation mark join lines.
             whole = self.frame.shape == (body.count("\n") + 1, layout.width)
-            if whole and all(text_of(self.frame.iloc[:, -1])):
+            first, last = (text_of(self.frame.iloc[:, end]) for end in (0, -1))
+            if whole and all(last) and not any(cell.startswith(MARKERS) for cell in first):
                 return
         checked = io.StringIO()
         csv.writer(checked).writerows(row.cells for row in self._points())
@@ -56,19 +57,23 @@ class Table:
         )
 
     def _points(self) -> Iterator[Row]:
-        """The rows that are not blank, each checked for its length."""
+        """The rows that are neither blank nor comments, each checked for its length."""
         width, empty, last = self.layout.width, [], 0
+        marked: dict[bool, Row] = {}
         for row in split_rows(self.text, self.layout.skip, self.layout.delimiter):
             if not any(row.cells):
                 empty += [row.line] * (len(row.cells) > 1 or '"' in row.text)
-            elif len(row.cells) == width:
+            elif not row.is_comment(width, self.layout.numeric):
+                if len(row.cells) != width:
+                    raise InputError(
+                        f"{row} has {len(row.cells)} cells, but other rows have {width}; "
+                        f"correct or remove it, or set {SKIP} if it stands above the table"
+                    )
                 last = row.line
+                marked.setdefault(row.is_marked, row)
                 yield row
-            else:
-                raise InputError(
-                    f"{row} has {len(row.cells)} cells, but other rows have {width}; "
-                    f"correct or remove it, or set {SKIP} if it stands above the table"
-                )
+        if len(marked) == 2:
+            warn(f"{marked[True]} starts like a comment, but was read as a point with a label")
         # A spreadsheet's blank row and a point with every value missing are written alike.
         if empty := [line for line in empty if line < last]:
             warn(
