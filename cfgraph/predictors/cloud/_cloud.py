@@ -1,0 +1,96 @@
+"""From a user's points to a cloud that is fit to search, and back."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.stats import differential_entropy
+
+from cfgraph._base.geometry import centroid
+from cfgraph._base.types import Bools, Floats
+from cfgraph.predictors.cloud._system import System, affine
+
+#: A column is a function of the others if they leave this share of its spread.
+_FLAT = 1e-5
+#: A direction this much thinner than the widest may be nothing but noise.
+_THIN = 0.1
+
+
+class Frame(NamedTuple):
+    """Coordinates in which a cloud has mean 0 and covariance 1, in as many axes as it fills."""
+
+    origin: Floats
+    #: ``(d, r)`` and ``(r, d)``: from the frame to the user's units, and back.
+    basis: Floats
+    reader: Floats
+
+    @classmethod
+    def of(cls, points: Floats) -> Frame:
+        """Gram-Schmidt on the columns, widest first, which is accurate whatever their units."""
+        origin = centroid(points)
+        centred, spans = points - origin, np.ptp(points, axis=0)
+        reader, thickness = np.empty((0, len(origin))), []
+        for column in np.argsort(-spans, kind="stable")[: np.count_nonzero(spans)]:
+            row = np.eye(len(origin))[column] / spans[column]
+            row -= (centred @ row) @ (centred @ reader.T) / len(points) @ reader
+            if (left := np.std(centred @ row)) > _FLAT:
+                reader = np.vstack([reader, row / left])
+                thickness.append(left * spans[column])
+        while thickness.pop() < _THIN * max(thickness, default=0) and _is_noise(centred @ reader.T):
+            reader = reader[:-1]
+        return cls(origin, centred.T @ (centred @ reader.T) / len(points), reader)
+
+    def read(self, points: Floats) -> Floats:
+        """Points in this frame."""
+        return (points - self.origin) @ self.reader.T
+
+    def restore(self, system: System) -> System:
+        """Maps in the user's units. They flatten the directions that the cloud does not fill."""
+        matrices = self.basis @ system.matrices @ self.reader
+        shifts = self.origin + system.shifts @ self.basis.T - matrices @ self.origin
+        return System(affine(matrices, shifts), system.weights)
+
+
+def distinct(points: Floats) -> Floats:
+    """The first of each set of equal rows, in their order."""
+    return points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+
+
+def unrounded(points: Floats, rng: np.random.Generator) -> Floats:
+    """Spread rounded coordinates over their steps, and drop the repeats that are mere copies.
+
+    A lattice is a structure of its own, and a copy of a point cannot be held out from it. But on
+    a crowded lattice, repeats are how the mass is told.
+    """
+    once, steps = distinct(points), np.zeros(points.shape[1])
+    for column, values in enumerate(map(np.unique, once.T)):
+        if 1 < len(values) < len(once):
+            steps[column] = np.diff(values).min()
+    varies = np.ptp(once, axis=0) > 0
+    crowded = steps[varies].all() and np.median(neighbours(once[:, varies] / steps[varies], 1)) < 2
+    kept = points if crowded else once
+    return kept + steps * rng.uniform(-0.5, 0.5, kept.shape)
+
+
+def inliers(points: Floats) -> Bools:
+    """Which points have company. The others would skew the frame, and draw maps to themselves."""
+    low, middle, high = np.quantile(points, [0.1, 0.5, 0.9], axis=0)
+    gaps = neighbours((points - middle) / np.where(high > low, high - low, 1), 8)[:, -1]
+    return gaps <= max(3 * np.quantile(gaps, 0.85), 0.1)
+
+
+def neighbours(points: Floats, count: int, among: Floats | None = None) -> Floats:
+    """The distances ``(n, count)`` from each point to its nearest fellows, or to some others."""
+    tree = KDTree(points if among is None else among, balanced_tree=False, compact_nodes=False)
+    distances = tree.query(points, np.arange(1, count + 1) + (among is None))[0]
+    return np.maximum(distances, 1e-12)
+
+
+def _is_noise(cloud: Floats) -> bool:
+    """Whether a whitened cloud's last coordinate has no structure, alone or with the others."""
+    shuffled = np.column_stack([cloud[:, :-1], np.roll(cloud[:, -1], 1)])
+    loosening = np.log(neighbours(shuffled, 4) / neighbours(cloud, 4)).mean()
+    # A Gaussian has entropy 1.42, and rounding errors 1.24.
+    return loosening < 1.5 / np.sqrt(len(cloud)) and differential_entropy(cloud[:, -1]) > 1.1

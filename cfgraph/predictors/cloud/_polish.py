@@ -1,0 +1,255 @@
+"""Maximum likelihood under the attractor itself, with noise and stray points.
+
+The attractor is cut into many small copies, and each is taken for a Gaussian. Unlike the collage,
+this tells noise from structure, and its precision is not limited by a picture of the cloud.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cfgraph._base.compiling import compiled
+from cfgraph._base.types import Floats, Ints
+from cfgraph.predictors.cloud._system import System, invert
+
+_compiled = compiled(fastmath=True, error_model="numpy")
+
+#: A copy ignores the points that are more than this many standard deviations from it.
+_REACH = 4.5
+#: The least noise, in standard deviations of the cloud.
+_QUIETEST = 1e-6
+_FIRST_NOISE, _FIRST_STRAYS = 0.06, 0.01
+_FIRST_COPIES, _STEPS = 200, 12
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+class Model(NamedTuple):
+    """A system, and what stands between its attractor and the cloud."""
+
+    system: System
+    #: A root ``R`` of the noise's covariance ``R R'``.
+    noise: Floats
+    #: The share of the points that have nothing to do with the attractor.
+    strays: float
+    #: About how many copies the attractor was cut into, and the mean log likelihood then.
+    copies: int = 0
+    score: float = -math.inf
+
+    @classmethod
+    def of(cls, system: System) -> Model:
+        """A first guess at the rest, for a system from the collage."""
+        return cls(system.tamed(), _FIRST_NOISE * np.eye(system.maps.shape[1]), _FIRST_STRAYS)
+
+    def sample(self, n: int, rng: np.random.Generator) -> Floats:
+        """Points of the attractor, with noise."""
+        return self.system.sample(n, rng) + rng.normal(size=(n, len(self.noise))) @ self.noise.T
+
+
+def polish(model: Model, cloud: Floats, copies: int, steps: int = _STEPS) -> Model:
+    """Fit a model to a whitened cloud, on finer and finer cuts up to about this many copies."""
+    cloud = cloud[np.argsort(cloud[:, 0])]
+    while True:
+        model = model._replace(copies=min(max(4 * model.copies, _FIRST_COPIES), copies))
+        noise, model = np.linalg.det(model.noise), _climb(model, cloud, steps)
+        # Less noise shows copies that it hid.
+        if model.copies == copies and np.linalg.det(model.noise) > noise / 8:
+            return model
+
+
+def _climb(model: Model, cloud: Floats, steps: int) -> Model:
+    """Fisher scoring on one cut, with the information estimated from the points' own gradients."""
+    cut = _Cut.of(model)
+    model, gradients, strays = cut.measure(model, cloud)
+    stride = 1.0
+    for _ in range(steps):
+        information = gradients.T @ gradients
+        information += np.diag(1e-4 * information.diagonal() + 1)
+        step = np.linalg.solve(information, gradients.sum(axis=0))
+        trial = cut.measure(_moved(model, stride * step, strays), cloud)
+        gain = (trial[0].score - model.score) * len(cloud)
+        if gain > 0:
+            promised = stride * step @ gradients.sum(axis=0)
+            stride = min(2 * stride, 8) if gain > 0.7 * promised else max(stride / 2, 1)
+            model, gradients, strays = trial
+        else:
+            stride /= 3
+        if 0 < gain < 0.5 or stride < 0.1:
+            break
+    return model
+
+
+def _moved(model: Model, step: Floats, strays: float) -> Model:
+    """Take a step. Weights and noise move by their logarithms, so that they stay positive."""
+    (maps, weights), dim = model.system, len(model.noise)
+    shift, tilt, swell = np.split(step, [maps.size, maps.size + len(weights)])
+    weights = np.maximum(weights * np.exp(np.clip(tilt, -1, 1)), 1e-4)
+    rates, axes = np.linalg.eigh(swell.reshape(dim, dim))
+    noise = model.noise @ (axes * np.exp(np.clip(rates, -1, 1))) @ axes.T
+    noise = np.linalg.cholesky(noise @ noise.T + _QUIETEST**2 * np.eye(dim))
+    system = System(maps + shift.reshape(maps.shape), weights).tamed()
+    return Model(system, noise, min(max(strays, 1e-4), 0.5), model.copies)
+
+
+class _Cut(NamedTuple):
+    """A finite tree of addresses, whose leaves are the copies."""
+
+    parents: Ints
+    slots: Ints
+    leaves: Ints
+
+    @classmethod
+    def of(cls, model: Model) -> _Cut:
+        """Split the copies that are heavy, unless the noise hides them."""
+        system = model.system
+        entropy = -system.weights @ np.log(system.weights)
+        blind = np.linalg.inv(model.noise)
+        parents, slots, split = [np.array([-1])], [np.array([0])], []
+        frames, masses, count = blind[None], np.ones(1), 1
+        while len(masses):
+            visible = np.square(frames).sum(axis=(1, 2)) > 1
+            # Staggered, or equal weights would give only powers of K for the number of copies.
+            stagger = np.exp(entropy * (np.arange(len(masses)) * _GOLDEN % 1))
+            going = (masses * model.copies > stagger) & visible & (count < 4 * model.copies) | (
+                count == 1
+            )
+            split.append(going)
+            above = count - len(going) + np.flatnonzero(going)
+            parents.append(np.repeat(above, system.k))
+            slots.append(np.arange(len(above) * system.k) % system.k)
+            frames = (frames[going, None] @ system.matrices).reshape(-1, *blind.shape)
+            masses = np.outer(masses[going], system.weights).ravel()
+            count += len(masses)
+        leaves = np.flatnonzero(~np.concatenate(split))
+        return cls(np.concatenate(parents), np.concatenate(slots), leaves)
+
+    def measure(self, model: Model, cloud: Floats) -> tuple[Model, Floats, float]:
+        """The model with its score, each point's gradient, and the share that seem to be stray."""
+        (n, dim), (maps, weights) = cloud.shape, model.system
+        points, padded, noise = np.zeros((n, 3)), np.zeros((len(maps), 3, 4)), np.eye(3)
+        points[:, :dim], noise[:dim, :dim] = cloud, model.noise @ model.noise.T
+        padded[:, :dim, :dim], padded[:, :dim, 3] = maps[..., :-1], maps[..., -1]
+        frames = np.zeros((len(self.parents), 3, 4))
+        frames[0, :, :3] = np.eye(3)
+        masses = np.full(len(frames), (1 - model.strays) / (2 * np.pi) ** (dim / 2))
+        _compose(padded, weights, self.parents, self.slots, frames, masses)
+
+        density, swell = np.zeros(n), np.zeros((n, 3, 3))
+        slopes = np.zeros((n, maps.size + len(maps)))
+        _gather(points, dim, padded, noise, *self, frames, masses, density, slopes, swell)
+        stray = model.strays * (1 + np.square(cloud).sum(axis=1) / 4) ** -3 / 6 ** (dim / 2)
+        density += stray
+        visits = slopes[:, maps.size :]
+        visits -= visits.sum(axis=1, keepdims=True) * weights
+        swell = swell[:, :dim, :dim].reshape(n, -1) @ np.kron(model.noise, model.noise)
+        gradients = np.hstack([slopes, swell]) / density[:, None]
+        return model._replace(score=np.log(density).mean()), gradients, np.mean(stray / density)
+
+
+@_compiled
+def _compose(
+    maps: Floats, weights: Floats, parents: Ints, slots: Ints, frames: Floats, masses: Floats
+) -> None:
+    """Fill in the map and the mass of every node, from the root's."""
+    for node in range(1, len(parents)):
+        parent, slot = parents[node], slots[node]
+        masses[node] = masses[parent] * weights[slot]
+        for a in range(3):
+            frames[node, a, 3] = frames[parent, a, 3]
+            for b in range(4):
+                for c in range(3):
+                    frames[node, a, b] += frames[parent, a, c] * maps[slot, c, b]
+
+
+@_compiled
+def _gather(
+    points: Floats,
+    dim: int,
+    maps: Floats,
+    noise: Floats,
+    parents: Ints,
+    slots: Ints,
+    leaves: Ints,
+    frames: Floats,
+    masses: Floats,
+    density: Floats,
+    slopes: Floats,
+    swell: Floats,
+) -> None:
+    """Add up each point's density and its derivatives. The points are sorted by their first axis.
+
+    ``slopes`` is for the maps, through the copies' centres only, and then the log weights.
+    ``swell`` is twice the derivative for the noise's covariance.
+    """
+    spread, sharp, jacobian = np.zeros((3, 4)), np.empty((3, 4)), np.empty((4, slopes.shape[1]))
+    for leaf in leaves:
+        for a in range(3):
+            for b in range(3):
+                spread[a, b] = noise[a, b]
+                for c in range(3):
+                    spread[a, b] += frames[leaf, a, c] * frames[leaf, b, c]
+        height = masses[leaf] / math.sqrt(max(invert(spread, sharp), 1e-100))
+        c0, c1, c2 = frames[leaf, 0, 3], frames[leaf, 1, 3], frames[leaf, 2, 3]
+        p00, p01, p02 = sharp[0, 0], sharp[0, 1], sharp[0, 2]
+        p11, p12, p22 = sharp[1, 1], sharp[1, 2], sharp[2, 2]
+        reach, ready = _REACH * math.sqrt(spread[0, 0]), False
+        for i in range(_first_past(points, c0 - reach), _first_past(points, c0 + reach)):
+            e0, e1, e2 = points[i, 0] - c0, points[i, 1] - c1, points[i, 2] - c2
+            v0 = p00 * e0 + p01 * e1 + p02 * e2
+            v1 = p01 * e0 + p11 * e1 + p12 * e2
+            v2 = p02 * e0 + p12 * e1 + p22 * e2
+            square = e0 * v0 + e1 * v1 + e2 * v2
+            if not 0 <= square < _REACH**2:
+                continue
+            if not ready:
+                _differentiate(maps, dim, parents, slots, frames, leaf, jacobian)
+                ready = True
+            g = height * math.exp(-square / 2)
+            density[i] += g
+            for j in range(slopes.shape[1]):
+                along = v0 * jacobian[0, j] + v1 * jacobian[1, j] + v2 * jacobian[2, j]
+                slopes[i, j] += g * (along + jacobian[3, j])
+            v = (v0, v1, v2)
+            for a in range(3):
+                for b in range(3):
+                    swell[i, a, b] += g * (v[a] * v[b] - sharp[a, b])
+
+
+@_compiled
+def _differentiate(
+    maps: Floats, dim: int, parents: Ints, slots: Ints, frames: Floats, node: int, out: Floats
+) -> None:
+    """Write the derivatives of a node's centre (three rows) and of its log mass (the fourth)."""
+    for a in range(4):
+        for j in range(out.shape[1]):
+            out[a, j] = 0
+    y0 = y1 = y2 = 0.0
+    while node > 0:
+        slot, node = slots[node], parents[node]
+        out[3, out.shape[1] - len(maps) + slot] += 1
+        y = (y0, y1, y2)
+        for a in range(dim):
+            for b in range(dim):
+                first = (slot * dim + b) * (dim + 1)
+                out[a, first + dim] += frames[node, a, b]
+                for c in range(dim):
+                    out[a, first + c] += frames[node, a, b] * y[c]
+        y0 = maps[slot, 0, 0] * y[0] + maps[slot, 0, 1] * y[1] + maps[slot, 0, 2] * y[2]
+        y1 = maps[slot, 1, 0] * y[0] + maps[slot, 1, 1] * y[1] + maps[slot, 1, 2] * y[2]
+        y2 = maps[slot, 2, 0] * y[0] + maps[slot, 2, 1] * y[1] + maps[slot, 2, 2] * y[2]
+        y0, y1, y2 = y0 + maps[slot, 0, 3], y1 + maps[slot, 1, 3], y2 + maps[slot, 2, 3]
+
+
+@_compiled
+def _first_past(points: Floats, x: float) -> int:
+    """``searchsorted`` on the first column. Numba's own takes a second to compile."""
+    low, high = 0, len(points)
+    while low < high:
+        middle = (low + high) // 2
+        if points[middle, 0] < x:
+            low = middle + 1
+        else:
+            high = middle
+    return low
