@@ -67,8 +67,8 @@ class Cells:
 
     @property
     def exact(self) -> bool:
-        """Whether distances are exact (on a line; in the plane for ``p = 2``), or searched for."""
-        return self._layout.dim == 1 or (self._layout.dim == 2 and self._layout.p == 2)
+        """Whether distances are exact (on a line; for ``p = 2`` up to ``d = 3``), not estimates."""
+        return self._layout.flat and self._layout.dim <= 3
 
     @cached_property
     def empty(self) -> Bools:
@@ -118,6 +118,10 @@ class Cells:
     @cached_property
     def _geometry(self) -> Geometry[Any]:
         # Each geometry has a type of shape of its own. They are imported late, as they load numba.
+        if self.exact and self._layout.dim == 3:
+            from cfgraph.cells._solid import Solid
+
+            return Solid(self._layout)
         if self.exact:
             from cfgraph.cells._planar import Planar
 
@@ -185,7 +189,7 @@ class Cell:
 
     @property
     def exact(self) -> bool:
-        """Whether distances are exact (on a line; in the plane for ``p = 2``), or searched for."""
+        """Whether distances are exact (on a line; for ``p = 2`` up to ``d = 3``), not estimates."""
         return self._cells.exact
 
     @property

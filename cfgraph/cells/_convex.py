@@ -1,4 +1,4 @@
-"""Euclidean cells in three or more dimensions: balls cut by half-spaces.
+"""Euclidean cells in four or more dimensions: balls cut by half-spaces.
 
 A cell is symmetric about the span of its normals, so it is handled in that span and one direction
 orthogonal to it. The span's basis is built from the normals in order, which makes the coordinates,

@@ -1,16 +1,27 @@
-"""What a way of computing cells must offer, and the node-by-node walk that the searches share."""
+"""What a way of computing cells must offer, and the two ways to walk the tree."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
 from cfgraph._base.notices import progress
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells._layout import Layout
+from cfgraph.tree import ranges
+
+
+class _Batch(Protocol):
+    @property
+    def present(self) -> Bools:
+        """Which of the cells are not empty."""
+
 
 Shape = TypeVar("Shape")
+Batch = TypeVar("Batch", bound=_Batch)
+
+_FIRST = np.zeros(1, dtype=np.int64)
 
 
 class Geometry(ABC, Generic[Shape]):
@@ -34,6 +45,65 @@ class Geometry(ABC, Generic[Shape]):
     def outlines(self, nodes: Ints, segments: int) -> tuple[Floats, Ints]:
         """Outlines in the local frame, end to end, and their offsets. Asked only if ``d = 2``."""
         raise NotImplementedError
+
+
+class Sweep(Geometry[Batch]):
+    """An exact geometry, which cuts many cells at once. A shape is a batch of one."""
+
+    @abstractmethod
+    def ball(self) -> Batch:
+        """The root's cell."""
+
+    @abstractmethod
+    def cut(
+        self, wholes: Batch, sources: Ints, normals: Floats, offsets: Floats, runs: Ints
+    ) -> Batch:
+        """Cut cell ``sources[i]`` by the half-spaces from ``runs[i]`` to ``runs[i + 1]``."""
+
+    @abstractmethod
+    def gaps(self, wholes: Batch, sources: Ints, parts: Batch) -> Floats:
+        """The Hausdorff distance from each part to the cell that it was cut from; NaN if empty."""
+
+    def shape(self, node: int) -> Batch | None:
+        layout, part = self.layout, self.ball()
+        path = layout.path(node)[1:]
+        for rows, runs, rivals in layout.rivals(path):
+            cuts = layout.bisectors(np.repeat(path[rows], np.diff(runs)), rivals)
+            part = self.cut(part, _FIRST, *cuts, runs[[0, -1]])
+            if not part.present[0]:
+                return None
+        return part
+
+    def survey(self, measure: bool) -> Floats:
+        gaps = np.full(len(self.layout.tree), np.nan)
+        gaps[0] = 0
+        for nodes, parts, wholes, sources in self.sweep():
+            if measure:
+                gaps[nodes] = self.gaps(wholes, sources, parts)
+            else:
+                gaps[nodes[parts.present]] = 0
+        return gaps * self.layout.unit
+
+    def sweep(self, wanted: Ints | None = None) -> Iterator[tuple[Ints, Batch, Batch, Ints]]:
+        """Yield nodes, their cells, their parents' cells, and which of those each was cut from.
+
+        Goes depth first in batches, so that no whole level is held, and stops at empty cells.
+        """
+        layout, stack = self.layout, [(_FIRST, self.ball())]
+        while stack:
+            parents, wholes = stack.pop()
+            first, count = layout.children(parents)
+            count[~wholes.present] = 0
+            children, sources = ranges(first, count), np.repeat(np.arange(len(parents)), count)
+            if wanted is not None:
+                keep = wanted[wanted.searchsorted(children, "right") - 1] == children
+                children, sources = children[keep], sources[keep]
+            for rows, runs, rivals in layout.rivals(children):
+                nodes = children[rows]
+                cuts = layout.bisectors(np.repeat(nodes, np.diff(runs)), rivals)
+                parts = self.cut(wholes, sources[rows], *cuts, runs)
+                yield nodes, parts, wholes, sources[rows]
+                stack.append((nodes, parts))
 
 
 class Search(Geometry[Shape]):

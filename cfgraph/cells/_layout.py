@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cfgraph._base.geometry import norms
-from cfgraph._base.memory import chunks
+from cfgraph._base.memory import CHUNK_BYTES, chunks
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.tree import Tree, ranges
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _EPS = float(np.finfo(np.float64).eps)
+#: Above this many siblings, finding their neighbours is quicker than trying every pair.
+_WIDE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,8 @@ class Layout:
     centres: Floats
     radius: float
     p: float
+    #: The neighbours within each wide family that has been met, by its first child.
+    _neighbours: dict[int, csr_array | None] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def dim(self) -> int:
@@ -95,6 +105,42 @@ class Layout:
         distinct = (self.centres[own] != self.centres[rivals]).any(axis=1)
         return own[distinct], rivals[distinct]
 
+    def rivals(self, nodes: Ints) -> Iterator[tuple[slice, Ints, Ints]]:
+        """Siblings that suffice to cut out each node's cell, in batches that fit the cache.
+
+        Yields ``rows``, ``runs`` and ``rivals``: those of ``nodes[rows][i]`` are
+        ``rivals[runs[i] : runs[i + 1]]``. Some may share the node's centre.
+        """
+        first, count = self.children(self.tree.parents[nodes])
+        # A node's rivals are a range: of nodes, less itself, or else of entries in `listed`.
+        is_listed, listed = self._list_neighbours(nodes, first, count)
+        count -= ~is_listed
+        batch = np.cumsum(count + 1) // (CHUNK_BYTES // (128 * max(self.dim, 2)) + 1)
+        for start, stop in pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)), len(nodes)]):
+            rows = slice(start, stop)
+            rivals, look_up = ranges(first[rows], count[rows]), is_listed[rows].repeat(count[rows])
+            rivals += ~look_up & (rivals >= nodes[rows].repeat(count[rows]))
+            rivals[look_up] = listed[rivals[look_up]]
+            yield rows, np.append(0, np.cumsum(count[rows])), rivals
+
+    def _list_neighbours(self, nodes: Ints, first: Ints, count: Ints) -> tuple[Bools, Ints]:
+        """Which nodes have a list of neighbours, and the lists. Points their ranges at those."""
+        is_listed, lists, total = np.zeros(len(nodes), dtype=bool), [np.empty(0, np.int64)], 0
+        wide = np.flatnonzero((count > _WIDE) & self.flat)
+        wide = wide[np.argsort(first[wide])]
+        for rows in np.split(wide, np.flatnonzero(np.diff(first[wide], prepend=-1)))[1:]:
+            eldest = first.item(rows[0])
+            if eldest not in self._neighbours:
+                from cfgraph.cells._neighbours import neighbours  # SciPy is slow to import.
+
+                self._neighbours[eldest] = neighbours(self.centres[eldest:][: count[rows[0]]])
+            if (graph := self._neighbours[eldest]) is not None:
+                ranks = nodes[rows] - eldest
+                first[rows], count[rows] = total + graph.indptr[ranks], np.diff(graph.indptr)[ranks]
+                is_listed[rows], total = True, total + graph.nnz
+                lists.append(eldest + graph.indices.astype(np.int64))
+        return is_listed, np.concatenate(lists)
+
     def bisectors(self, own: Ints, rivals: Ints) -> tuple[Floats, Floats]:
         """The local half-spaces ``normal @ z <= offset`` where ``own`` wins, for ``p = 2``.
 
@@ -126,16 +172,15 @@ class Layout:
         contested = tree.n_children[tree.parents] > 1
         fork = tree.propagate(np.where(contested, np.arange(len(tree)), 0), np.maximum)
         holds = np.empty(len(tree), dtype=bool)
-        for rows in chunks(len(tree), 64 * self.dim * max(int(tree.n_children.max()), 1)):
-            local, inside, at = self.local(self.centres[rows]), holds[rows], fork[rows].copy()
+        for rows in chunks(len(tree), 64 * self.dim):
+            local, inside = self.local(self.centres[rows]), holds[rows]
             inside[:] = self._in_ball(local)
+            at = fork[tree.parents[rows].clip(0)]  # No sibling is nearer to a centre than it is.
             while len(alive := np.flatnonzero(inside & (at > 0))):
-                above = tree.parents[at[alive]]
-                first = tree.first_child[above]
-                count = tree.first_child[above + 1] - first
-                pairs = np.repeat(alive, count)
-                inside[pairs[~self._wins(local[pairs], at[pairs], ranges(first, count))]] = False
-                at[alive] = fork[above]
+                for part, runs, rivals in self.rivals(at[alive]):
+                    pairs = np.repeat(alive[part], np.diff(runs))
+                    inside[pairs[~self._wins(local[pairs], at[pairs], rivals)]] = False
+                at[alive] = fork[tree.parents[at[alive]]]
         return holds
 
     def _in_ball(self, local: Floats) -> Bools:

@@ -79,7 +79,7 @@ def test_emptiness_agrees_with_a_linear_programme():
 def test_balls_and_half_balls(p, dim):
     halves = small([-1, 0, 0], [[0], [-0.5], [0.5]], p=p, dim=dim)
     other = small([-1], [[0.25]], radius=3, p=p, dim=dim)
-    assert not halves.exact
+    assert halves.exact == (dim == 3 and p == 2)
     assert halves[0].hausdorff(other[0]) == pytest.approx(2.25, rel=0.02)
     if p < np.inf:  # In the maximum norm most of the cube is a tie.
         assert halves.gaps[1:] == pytest.approx([1, 1], rel=0.02)
