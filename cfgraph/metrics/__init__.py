@@ -1,4 +1,4 @@
-"""The ``tree``, ``pt`` and ``cell`` metrics: distances, quotients and Gromov-Hausdorff bounds."""
+"""Path metrics on hierarchies: distances, quotients, Gromov-Hausdorff bounds and scores."""
 
 import lazy_loader as _lazy
 

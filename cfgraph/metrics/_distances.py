@@ -8,11 +8,15 @@ import networkx as nx
 import numpy as np
 
 from cfgraph._base import memory
+from cfgraph._base.notices import warn
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
+from cfgraph.hierarchy import Hierarchy
 from cfgraph.metrics._measured import Nodes, measure, warn_of_empty_cells
 
-_GRAPH_BYTES_PER_NODE = 700
+_GRAPH_BYTES_PER_NODE = 1100
+#: A hierarchy works these out when asked, and having them all costs far more than the graph.
+_ON_DEMAND = ("address", "cell")
 _TILE = 256
 
 
@@ -22,14 +26,15 @@ def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
     Parameters
     ----------
     g : Hierarchy or networkx.DiGraph
-        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
+        A hierarchy, an ordinary rooted tree, or a :func:`quotient`.
     u, v : node or array_like of nodes
         The ends of the paths. Arrays broadcast against each other.
-    metric : {"pt", "tree", "cell"}, default "pt"
+    metric : {"pt", "tree", "cell", "length"}, default "pt"
         How to weigh the edge into a node on level ``l``, that is, ``l`` edges from the root. ``pt``
         takes the distance between the two centres. ``tree`` takes ``scale**l``, whatever the
         centres. ``cell`` takes ``scale**(l - 1) * radius`` times the Hausdorff distance between the
-        two cells, which are the regions of space that belong to the nodes.
+        two cells, which are the regions of space that belong to the nodes. ``length`` takes the
+        edge's own ``length``, or else its ``weight``. ``tree`` and ``length`` need no centres.
 
     Returns
     -------
@@ -40,7 +45,7 @@ def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
     ------
     InputError
         For an unknown node or metric, a graph that is disconnected or carries a negative or
-        non-finite weight, and for ``tree`` on a quotient.
+        non-finite weight, and for a metric that needs what the graph lacks.
 
     Examples
     --------
@@ -52,6 +57,8 @@ def distance(g: nx.DiGraph, u: Nodes, v: Nodes, metric: str = "pt") -> Any:
     array([0.75, 0.5 , 1.5 ])
     """
     measured = measure(g, metric)
+    if isinstance(g, Hierarchy):
+        _warn_of_addresses(g, u, v)
     us, vs = measured.points("u", u), measured.points("v", v)
     try:
         shape = np.broadcast_shapes(us.shape, vs.shape)
@@ -82,8 +89,8 @@ def distance_matrix(
     Parameters
     ----------
     g : Hierarchy or networkx.DiGraph
-        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
-    metric : {"pt", "tree", "cell"}, default "pt"
+        A hierarchy, an ordinary rooted tree, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell", "length"}, default "pt"
         How edges are weighed; see :func:`distance`.
     nodes : iterable of nodes, optional
         The nodes of the rows and columns, in order. By default they are all, in the graph's order.
@@ -125,8 +132,8 @@ def diameter(g: nx.DiGraph, metric: str = "pt") -> float:
     Parameters
     ----------
     g : Hierarchy or networkx.DiGraph
-        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
-    metric : {"pt", "tree", "cell"}, default "pt"
+        A hierarchy, an ordinary rooted tree, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell", "length"}, default "pt"
         How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
         out, with a warning.
 
@@ -146,22 +153,25 @@ def diameter(g: nx.DiGraph, metric: str = "pt") -> float:
     return measured.space.diameter
 
 
-def metric_graph(g: nx.DiGraph, metric: str = "pt") -> nx.Graph:
+def metric_graph(g: nx.DiGraph, metric: str = "pt", *, attributes: bool = True) -> nx.Graph:
     """Make an undirected graph on which NetworkX's shortest paths are the :func:`distance`.
 
     Parameters
     ----------
     g : Hierarchy or networkx.DiGraph
-        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
-    metric : {"pt", "tree", "cell"}, default "pt"
+        A hierarchy, an ordinary rooted tree, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell", "length"}, default "pt"
         How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
         out, with a warning.
+    attributes : bool, default True
+        Whether to copy the attributes of the graph, its nodes and its edges. A hierarchy's
+        ``address`` and ``cell`` are never copied.
 
     Returns
     -------
     networkx.Graph
-        The same nodes and edges, with the metric's ``weight`` on each edge. Other attributes of
-        nodes and edges are not copied.
+        The same nodes and edges, with the metric's ``weight`` on each edge, and its name as the
+        graph's ``metric``.
 
     Raises
     ------
@@ -182,11 +192,41 @@ def metric_graph(g: nx.DiGraph, metric: str = "pt") -> nx.Graph:
     )
     warn_of_empty_cells(measured)
     keys = measured.keys.tolist() if isinstance(measured.keys, np.ndarray) else measured.keys
-    graph = nx.Graph(metric=metric)
+    graph = nx.Graph()
     graph.add_nodes_from(filter(set(keys).__contains__, g))
     edges = zip(*(column.tolist() for column in measured.space.edges), strict=True)
     graph.add_weighted_edges_from((keys[u], keys[v], weight) for u, v, weight in edges)
+    if attributes:
+        _copy_attributes(g, graph)
+    graph.graph["metric"] = metric
     return graph
+
+
+def _copy_attributes(source: nx.DiGraph, graph: nx.Graph) -> None:
+    skipped = _ON_DEMAND if isinstance(source, Hierarchy) else ()
+    graph.graph.update(source.graph)
+    graph.graph.pop("quotient", None)  # That would claim that the weights are those of ``pt``.
+    for node, data in graph.nodes(data=True):
+        theirs = source.nodes[node]
+        data.update((name, theirs[name]) for name in theirs if name not in skipped)
+    for u, v, theirs in source.edges(data=True):
+        if (data := graph.get_edge_data(u, v)) is not None:
+            data.update({**theirs, **data})
+
+
+def _warn_of_addresses(h: Hierarchy, *ends: Nodes) -> None:
+    """A tuple is read as several nodes, but one that is an address was likely meant as such."""
+    for end in ends:
+        if isinstance(end, tuple) and end:
+            try:
+                node = h.node(end)
+            except InputError:
+                continue
+            warn(
+                f"{end} is read as {len(end)} node numbers; for the node at that address, pass "
+                f"h.node({end}), which is {node}. For several nodes, pass a list"
+            )
+            return
 
 
 def _require_matrix(n: int) -> None:

@@ -7,6 +7,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TypeAlias
 
@@ -86,21 +87,24 @@ def is_quotient(g: object) -> bool:
 
 
 def checked_tree(g: nx.DiGraph) -> tuple[Hierarchy, Sequence[Hashable]]:
-    """As ``with_keys``. Weights come from the centres, but a corrupt one is a sign of trouble."""
+    """As ``with_keys``. A corrupt weight is a sign of trouble, even where it is not used."""
     if is_quotient(g):
         raise InputError("this needs a tree, and got a quotient; pass the hierarchy it came from")
     if isinstance(g, nx.Graph) and not isinstance(g, Hierarchy):
         for u, v, weight in g.edges(data="weight", default=0):
-            _check_weight(u, v, "weight", weight)
+            _check_weight(u, v, "weight", _as_number(weight))
     return with_keys(g)
 
 
 def measure_tree(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metric: str) -> Measured:
     """Weigh ``g``, which ``checked_tree`` has turned into ``h`` and ``keys``."""
-    arrays, entry = arrays_of(h), METRICS[metric]
+    entry = METRICS[metric]
+    arrays = entry.read(h)
+    space = TreeSpace(arrays.tree, entry.weigh(arrays), arrays.slots)
     if g is not h:
         _warn_if_cut_out(g, h, keys, metric)
-    space = TreeSpace(arrays.tree, entry.weigh(arrays), arrays.slots)
+        if entry.on_quotient == "weight":
+            _warn_of_other_weights(g, space, keys, metric)
     if not entry.uses_cells:
         return Measured(g, space, keys)
     if not arrays.cells.empty.any():
@@ -123,6 +127,21 @@ def _warn_if_cut_out(g: nx.DiGraph, h: Hierarchy, keys: Sequence[Hashable], metr
             f"this graph is part of a larger tree, and its {metric} weights are those of the part "
             "alone; for the whole tree's, pass that and choose nodes in distance_matrix(nodes=...)"
         )
+
+
+def _warn_of_other_weights(
+    g: nx.DiGraph, space: TreeSpace, keys: Sequence[Hashable], metric: str
+) -> None:
+    """NetworkX measures by ``weight``, and its users may expect the same here."""
+    point_at = {key: point for point, key in enumerate(keys)}
+    for u, v, weight in g.edges(data="weight"):
+        used = space.weights.item(max(point_at[u], point_at[v]))
+        if weight is not None and not math.isclose(float(weight), used, rel_tol=1e-5):
+            warn(
+                f"edge ({u!r}, {v!r}) has weight {float(weight):g}, but {metric!r} measures "
+                f'between centres, which are {used:g} apart; for the weights, pass metric="length"'
+            )
+            return
 
 
 def _n_children(cell: Cell) -> int:
@@ -166,6 +185,13 @@ def _measure_quotient(g: nx.DiGraph, metric: str) -> Measured:
     us, vs = (np.array([row_of[edge[end]] for edge in edges], dtype=np.int64) for end in (0, 1))
     space, rows = space_from_edges(len(keys), us, vs, np.array([e[2] for e in edges], dtype=float))
     return Measured(g, space, [keys[row] for row in rows], bool(exact))
+
+
+def _as_number(value: object) -> object:
+    """Some programs write every attribute as text."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value
 
 
 def _check_weight(u: Hashable, v: Hashable, name: str, weight: object) -> None:

@@ -1,5 +1,6 @@
 """Vietoris-Rips persistence, and what it says about the Gromov-Hausdorff distance."""
 
+import math
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -32,8 +33,8 @@ def persistence(g: nx.DiGraph, metric: str = "pt", *, max_dim: int = 1) -> list[
     Parameters
     ----------
     g : Hierarchy or networkx.DiGraph
-        A hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a :func:`quotient`.
-    metric : {"pt", "tree", "cell"}, default "pt"
+        A hierarchy, an ordinary rooted tree, or a :func:`quotient`.
+    metric : {"pt", "tree", "cell", "length"}, default "pt"
         How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
         out, with a warning.
     max_dim : {0, 1}, default 1
@@ -96,7 +97,9 @@ def loop_shift(a: Space, b: Space) -> float:
         return 0.0
     if len(fewer) == 0:
         return float(np.diff(more).max(initial=0) / 2)
-    return float(_gudhi().hera.bottleneck_distance(fewer, more, delta=0))  # The default overshoots.
+    # hera's tolerances are absolute, and its default delta overshoots. Powers of 2 scale exactly.
+    unit = 2.0 ** math.frexp(max(fewer.max(), more.max()))[1]
+    return unit * float(_gudhi().hera.bottleneck_distance(fewer / unit, more / unit, delta=0))
 
 
 def _blocks(space: Space) -> list[Ints]:

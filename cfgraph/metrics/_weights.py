@@ -9,7 +9,7 @@ import numpy as np
 from cfgraph import theory
 from cfgraph._base import checks
 from cfgraph._base.types import Floats
-from cfgraph.hierarchy import Arrays
+from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, own_lengths
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,8 @@ class Metric:
 
     #: The weight of the edge into each node: 0 at the root, and NaN into a node not covered.
     weigh: Callable[[Arrays], Floats]
-    #: How far the completion can be from the truncation at a depth, or NaN if that is not known.
+    #: How far the completion can be from a tree whose leaves are on this level or deeper, or NaN if
+    #: that is not known.
     tail_bound: Callable[[Arrays, int], float]
     #: If so, the weights change in a subgraph that has lost the root.
     uses_levels: bool
@@ -28,6 +29,8 @@ class Metric:
     #: The edge attribute that holds the weight on a quotient, or else why a quotient has none.
     on_quotient: str | None = None
     why_not: str = "which does not keep its weights"
+    #: The arrays to weigh. A metric that reads a user's attributes gathers them here.
+    read: Callable[[Hierarchy], Arrays] = arrays_of
 
 
 def _tree_weights(arrays: Arrays) -> Floats:
@@ -40,6 +43,10 @@ def _cell_weights(arrays: Arrays) -> Floats:
     return np.repeat(factors, np.diff(arrays.tree.offsets)) * arrays.cells.gaps
 
 
+def _given_lengths(arrays: Arrays) -> Floats:
+    return arrays.lengths if arrays.given_lengths is None else arrays.given_lengths
+
+
 def _pt_tail(arrays: Arrays, depth: int) -> float:
     scale, bound, dim = arrays.scale, arrays.residual_bound, arrays.centres.shape[1]
     if bound is None:
@@ -47,7 +54,7 @@ def _pt_tail(arrays: Arrays, depth: int) -> float:
     return theory.tail_bound("pt", depth, scale=scale, residual_bound=bound, dim=dim, p=arrays.p)
 
 
-#: The weights are equations (11), (12) and (7) of the paper.
+#: The first three are equations (11), (12) and (7) of the paper.
 METRICS = {
     "tree": Metric(
         weigh=_tree_weights,
@@ -71,6 +78,13 @@ METRICS = {
         uses_levels=True,
         uses_cells=True,
         on_quotient="cell_weight",
+    ),
+    "length": Metric(
+        weigh=_given_lengths,
+        tail_bound=lambda a, depth: math.nan,
+        uses_levels=False,
+        uses_cells=False,
+        read=lambda h: dataclasses.replace(arrays_of(h), given_lengths=own_lengths(h)),
     ),
 }
 

@@ -91,7 +91,10 @@ def test_nodes_come_in_any_container(convert):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda h: cg.distance(h, 0, 1, "point"), "one of 'tree', 'pt', 'cell'; got 'point'"),
+        (
+            lambda h: cg.distance(h, 0, 1, "point"),
+            "one of 'tree', 'pt', 'cell', 'length'; got 'point'",
+        ),
         (lambda h: cg.distance(h, 0, 40), "v must hold nodes from 0 to 39; got 40"),
         (lambda h: cg.distance(h, [0, -1], 1), "u must hold nodes from 0 to 39; got -1"),
         (lambda h: cg.distance(h, 0.5, 1), "u must hold integers"),
@@ -176,3 +179,75 @@ def test_a_subgraph_warns_where_its_weights_are_not_the_whole_trees():
     for graph, metric in ((path, "cell"), (branch, "tree")):
         with pytest.warns(cg.CfgraphWarning, match="part of a larger tree"):
             cg.diameter(graph, metric)
+
+
+def phylogeny(name):
+    g = nx.DiGraph()
+    g.add_weighted_edges_from([("r", "a", 1), ("r", "i", 5), ("i", "b", 3)], weight=name)
+    return g
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: phylogeny("length"),
+        lambda: phylogeny("weight"),
+        lambda: phylogeny("weight").to_undirected(),
+        lambda: cg.Hierarchy.from_networkx(phylogeny("length")),
+        lambda: cg.Hierarchy.from_parents([-1, 0, 0, 2], lengths=[0, 1, 5, 3]),
+    ],
+)
+def test_a_tree_without_centres(make):
+    g = make()
+    assert (cg.diameter(g, "length"), cg.diameter(g, "tree")) == (9, 3)
+    graph = cg.metric_graph(g, "length")
+    np.testing.assert_array_equal(cg.distance_matrix(g, "length"), dijkstra(graph, g))
+    assert cg.persistence(g, "length")[0][:, 1].tolist() == [np.inf, 5, 3, 1]
+    assert cg.gromov_hausdorff(g, chain(1), ("length", "pt")).upper == 4.5
+    for metric in ("pt", "cell"):
+        with pytest.raises(InputError, match="centres"):
+            cg.diameter(g, metric)
+
+
+def test_a_tree_without_lengths_has_only_the_tree_metric():
+    g = nx.balanced_tree(2, 3)
+    assert cg.diameter(g, "tree") == 6
+    with pytest.raises(InputError, match="no length"):
+        cg.diameter(g, "length")
+
+
+@pytest.mark.parametrize("weight", [5, "5.0"])
+def test_a_weight_that_pt_ignores_is_pointed_out(weight):
+    g = chain(2).copy()
+    g.edges[0, 1]["weight"] = weight
+    with pytest.warns(cg.CfgraphWarning, match='weight 5.* 1 apart.*metric="length"'):
+        assert cg.distance(g, 0, 1) == 1
+    assert cg.distance(g, 0, 1, "tree") == 1
+    g.edges[0, 1]["weight"] = float(weight)
+    assert cg.distance(g, 0, 1, "length") == 5
+    g.edges[0, 1]["length"] = 7
+    assert cg.distance(g, 0, 1, "length") == 7
+
+
+def test_tuples_that_look_like_addresses_are_pointed_out():
+    h = cg.fields.admissible_cfg().rollout(3)
+    with pytest.warns(cg.CfgraphWarning, match=r"h\.node\(\(0, 1, 2\)\)") as caught:
+        found = cg.distance(h, (0, 1, 2), (0, 2, 2))
+    assert len(caught) == 1
+    np.testing.assert_array_equal(found, cg.distance(h, [0, 1, 2], [0, 2, 2]))
+    assert cg.distance(h, (5, 6), 0).shape == (2,)
+
+
+@pytest.mark.parametrize("convert", [lambda h: h, lambda h: h.copy()])
+def test_metric_graph_keeps_attributes(convert):
+    h = cg.cluster(np.arange(8.0)[:, None], k=2, depth=2)
+    h.nodes[1]["name"], h.edges[0, 1]["support"], h.graph["title"] = "left", 0.9, "eight"
+    graph = cg.metric_graph(convert(h), "tree")
+    assert graph.nodes[1].items() >= {"name": "left", "size": 4, "level": 1}.items()
+    np.testing.assert_array_equal(graph.nodes[1]["centre"], h.centres[1])
+    assert graph.edges[1, 0] == {"weight": h.scale, "slot": 0, "support": 0.9}
+    assert (graph.graph["title"], graph.graph["metric"]) == ("eight", "tree")
+    graph.nodes[1]["name"] = "changed"
+    assert h.nodes[1]["name"] == "left"
+    bare = cg.metric_graph(convert(h), attributes=False)
+    assert (bare.nodes[1], list(bare.edges[0, 1])) == ({}, ["weight"])

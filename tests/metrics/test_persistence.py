@@ -68,3 +68,15 @@ def test_only_loops_need_gudhi(monkeypatch):
     assert cg.gromov_hausdorff(h, ring).lower == pytest.approx(3)
     with pytest.raises(MissingDependencyError, match="max_dim=0"):
         cg.persistence(ring)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-30, 1e12])
+def test_loops_are_compared_alike_in_any_units(gudhi, unit):
+    def shift(unit):
+        trees = [naive.lattice_tree(seed, 60, side=6) for seed in (0, 1)]
+        scaled = (cg.Hierarchy.from_parents(h.parents, unit * h.centres, scale=1) for h in trees)
+        merged = (cg.quotient(h, "centre", cell_weights=False) for h in scaled)
+        return loop_shift(*(measure(q, "pt").space for q in merged))
+
+    assert shift(unit) / unit == pytest.approx(shift(1), rel=1e-9)
+    assert shift(1) > 0

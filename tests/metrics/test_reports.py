@@ -51,7 +51,7 @@ def test_compare_depths_warns_once_and_takes_an_ordinary_graph():
         ({"depths": [4]}, "each of depths must be an integer from 0 to 3; got 4"),
         ({"depths": [0.5]}, "each of depths"),
         ({"depths": []}, "depths is empty"),
-        ({"metrics": ["pt", "cells"]}, "one of 'tree', 'pt', 'cell'; got 'cells'"),
+        ({"metrics": ["pt", "cells"]}, "one of 'tree', 'pt', 'cell', 'length'; got 'cells'"),
     ],
 )
 def test_compare_depths_refuses(options, message):
