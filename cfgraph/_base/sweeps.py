@@ -64,11 +64,18 @@ def _upward(op: int, table: NDArray[Any], parents: Ints) -> None:
 
 @compiled()
 def _rows(op: int, table: NDArray[Any], nodes: Ints, values: NDArray[Any]) -> None:
-    for row, node in enumerate(nodes):
-        for column in range(table.shape[1]):
-            value = values[row, column]
-            if value == value:
-                table[node, column] = _apply(op, table[node, column], value)
+    def fold(row: int, column: int) -> None:
+        node, value = np.uint64(nodes[row]), values[row, column]
+        if value == value:
+            table[node, column] = _apply(op, table[node, column], value)
+
+    if table.shape[1] == 1:  # The usual case, where a loop over columns would cost the most.
+        for row in range(len(nodes)):
+            fold(row, 0)
+    else:
+        for row in range(len(nodes)):
+            for column in range(table.shape[1]):
+                fold(row, column)
 
 
 @compiled()

@@ -7,8 +7,9 @@ import math
 import numbers
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -284,9 +285,19 @@ def overridden(stored: dict[str, Any], **given: float | None) -> dict[str, Any]:
     return settings
 
 
-def is_length(value: object) -> TypeGuard[float]:
-    """Whether a user's attribute can be the length of an edge."""
-    return isinstance(value, numbers.Real) and 0 <= float(value) < math.inf
+def read_number(value: Any) -> Any:
+    """The number that text spells, as in files that type nothing. Anything else is unchanged."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
+    return value
+
+
+def read_length(value: object) -> float:
+    """A user's attribute as the length of an edge, or NaN if it cannot be one."""
+    number = read_number(value)
+    valid = isinstance(number, numbers.Real) and 0 <= float(number) < math.inf
+    return float(number) if valid else math.nan
 
 
 def estimate_scale(tree: Tree, centres: Floats, p: float, *, quiet: bool = False) -> float:

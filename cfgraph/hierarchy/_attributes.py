@@ -47,7 +47,8 @@ class Source:
 
 def node_source(arrays: Arrays, extras: Extras) -> Source:
     """The attributes of nodes."""
-    fixed, defaults = dict(NODE_READERS if arrays.dim else _PLACE), {}
+    fixed = dict(NODE_READERS if arrays.dim else _PLACE)
+    defaults: dict[Hashable, Callable[[Arrays, int], Any]] = {}
     sizes, observed = arrays.sizes, arrays.observed
     if sizes is not None:
         # A rollout's sizes are only inherited, so there the name stays free for users.

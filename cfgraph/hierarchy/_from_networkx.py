@@ -15,7 +15,7 @@ from cfgraph._base import checks
 from cfgraph._base.types import Floats
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays, is_length, overridden
+from cfgraph.hierarchy._arrays import SETTINGS, Arrays, overridden, read_length, read_number
 from cfgraph.hierarchy._attributes import (
     AXIS_NAMES,
     ON_GLOBE,
@@ -155,8 +155,7 @@ def _axes(attributes: _Data, dim: int) -> Axes:
 
 def _lengths(edges: list[_Data]) -> list[float] | None:
     """Each edge's length, else its weight. Any that cannot be one stays a mere attribute."""
-    values = (edge.get("length", edge.get("weight")) for edge in edges)
-    lengths = [float(x) if is_length(x) else math.nan for x in values]
+    lengths = [read_length(edge.get("length", edge.get("weight"))) for edge in edges]
     return None if all(map(math.isnan, lengths)) else lengths
 
 
@@ -169,7 +168,8 @@ def _centres(
     for key, node in zip(keys, nodes, strict=True):
         if missing := [name for name in names if name not in node]:
             raise InputError(f"node {key!r} has no {missing[0]!r}; every node needs a centre")
-        rows.append(node[names[0]] if len(names) == 1 else [node[name] for name in names])
+        values = [read_number(node[name]) for name in names]
+        rows.append(values[0] if len(names) == 1 else values)
     try:
         return checks.points("centres", rows)
     except InputError:  # Go node by node, which takes scalars too and can name the one at fault.
@@ -217,7 +217,7 @@ def _own(data: _Data, built_in: Source, row: int) -> _Data:
         if name in data and not _same(data[name], read(built_in.arrays, row)):
             _set_aside(own, name, data[name])
     for name, read in built_in.defaults.items():
-        if is_length(own.get(name)) and own[name] == read(built_in.arrays, row):
+        if isinstance(own.get(name), numbers.Real) and own[name] == read(built_in.arrays, row):
             del own[name]
     return own
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -13,16 +13,16 @@ from cfgraph._base import checks, memory
 from cfgraph._base.display import html_summary
 from cfgraph._base.notices import warn
 from cfgraph._base.types import Floats, Ints
-from cfgraph.errors import InputError, ReadOnlyError
+from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import Arrays
 from cfgraph.hierarchy._attributes import GraphAttributes
 from cfgraph.hierarchy._axes import Axes
 from cfgraph.hierarchy._extras import Extras
+from cfgraph.hierarchy._face import FrozenTree
 from cfgraph.hierarchy._from_networkx import read_graph
-from cfgraph.hierarchy._views import adjacency_maps, node_map
 
 
-class Hierarchy(nx.DiGraph):
+class Hierarchy(FrozenTree):
     """A finite tree of cluster centres: a frozen ``networkx.DiGraph`` stored as arrays.
 
     A node's *level* is its number of edges from the root, and its *slot* is its place among its
@@ -36,6 +36,9 @@ class Hierarchy(nx.DiGraph):
     Nodes carry ``address``, ``level``, ``centre`` and ``cell``, and ``size`` if the tree was built
     from points. Edges carry ``slot`` and ``weight``, their length. These and the structure are
     read-only; attributes of your own can be set as on any graph.
+
+    A tree without coordinates has no ``centre`` or ``cell``. Edges may carry a ``length`` of their
+    own, and the nodes of a fitted field's rollout ``observed``; yours of those names win.
 
     Build one with :func:`~cfgraph.cluster`, :meth:`Field.rollout` or a ``from_`` method.
 
@@ -56,10 +59,6 @@ class Hierarchy(nx.DiGraph):
     >>> nx.shortest_path(h, 0, 5)
     [0, 2, 5]
     """
-
-    frozen = True
-    _arrays: Arrays
-    _extras: Extras
 
     def __new__(cls, *args: object, **kwargs: object) -> nx.DiGraph:
         return nx.DiGraph(*args, **kwargs)
@@ -636,22 +635,11 @@ class Hierarchy(nx.DiGraph):
             )
         return nodes
 
-    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
-        """Unavailable: the structure of a Hierarchy is frozen."""
-        raise ReadOnlyError("a Hierarchy is frozen; change the ordinary graph that h.copy() gives")
-
-    add_node = add_nodes_from = remove_node = remove_nodes_from = _refuse
-    add_edge = add_edges_from = add_weighted_edges_from = remove_edge = remove_edges_from = _refuse
-    update = clear = clear_edges = _refuse
-
 
 def assemble(arrays: Arrays, extras: Extras | None = None) -> Hierarchy:
     """The hierarchy over these arrays, with these attributes of the user's."""
     h = object.__new__(Hierarchy)
-    h._arrays, h._extras = arrays, (extras or Extras()).padded(len(arrays))
-    h._node = node_map(arrays, h._extras)
-    h._adj, h._pred = adjacency_maps(arrays, h._extras)
-    h.__networkx_cache__ = {}
+    FrozenTree.__init__(h, arrays, (extras or Extras()).padded(len(arrays)))
     return h
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
-from cfgraph.hierarchy._arrays import is_length
+from cfgraph.hierarchy._arrays import read_length
 from cfgraph.hierarchy._hierarchy import Hierarchy, arrays_of, extras_of
 
 
@@ -30,13 +30,12 @@ def own_lengths(h: Hierarchy) -> Floats:
     for child, own in extras_of(h).edges.items():
         name = "length" if "length" in own else _weight_name(own)
         if child and name in own and (name == "length" or math.isnan(lengths[child])):
-            value = own[name]
-            if not is_length(value):
+            lengths[child] = read_length(own[name])
+            if math.isnan(lengths[child]):
                 raise InputError(
                     f"the {name} of the edge {_edge(h, child)} must be a finite number that is "
-                    f"not negative; got {value!r}"
+                    f"not negative; got {own[name]!r}"
                 )
-            lengths[child] = value
     missing = np.flatnonzero(np.isnan(lengths))
     if len(missing) and not arrays.dim:
         raise InputError(

@@ -44,7 +44,7 @@ class Tally:
             met = tree.common_ancestors(node_at[place[later - 1]], node_at[place[later]])
             return later, label[later] * n + tree.preorder[met]
 
-        held, times = np.unique(labels * n + tree.preorder[node_of_row], return_counts=True)
+        held, times = _distinct(labels * n + tree.preorder.take(node_of_row))
         keys = np.sort(np.concatenate([held, meetings(held)[1]]))
         keys = keys[np.diff(keys, prepend=-1) > 0]
         nodes, own, above = node_at[keys % n], np.zeros_like(keys), np.full(len(keys), -1)
@@ -66,3 +66,11 @@ class Tally:
     def gains(self, values: Floats) -> Floats:
         """How far each entry's value exceeds the sum of those next below it."""
         return values - np.bincount(self.above + 1, values, len(values) + 1)[1:]
+
+
+def _distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in order, and how often each occurs. Small keys need no sorting."""
+    if keys.max(initial=0) > len(keys):
+        return np.unique(keys, return_counts=True)
+    times = np.bincount(keys)
+    return np.flatnonzero(times), times[times > 0]

@@ -100,7 +100,7 @@ def _nmi(tally: Tally, own: Ints, class_sizes: Ints) -> Floats:
         return -xlogy(counts / n, counts / n)
 
     def by_node(values: Floats) -> Floats:
-        return np.bincount(tally.nodes, values, len(tree))
+        return np.bincount(tally.nodes, values, len(tree)).astype(np.float64, copy=False)
 
     classes = information(class_sizes).sum()
     clusters = _over_clusters(tree, information(tree.accumulate(own)), information(own))

@@ -2,17 +2,22 @@
 
 import copy
 import pickle
+import tracemalloc
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import cfgraph as cg
+from cfgraph.hierarchy import _views
 from tests.trees import random_tree
 
 
-@pytest.fixture
-def h():
+@pytest.fixture(params=["remembered", "too large to remember"])
+def h(request, monkeypatch):
+    monkeypatch.setattr(_views, "_BLOCK", 4)
+    if request.param != "remembered":
+        monkeypatch.setattr(_views, "REMEMBERED_NODES", 0)
     return random_tree(0, n=25, gaps=True)
 
 
@@ -26,6 +31,7 @@ def plain_twin(h):
     return graph
 
 
+DEGREES = ("degree", "in_degree", "out_degree")
 FUNCTIONS = [
     nx.betweenness_centrality,
     nx.closeness_centrality,
@@ -49,6 +55,15 @@ FUNCTIONS = [
     lambda g: list(nx.get_edge_attributes(g, "slot").values()),
     lambda g: dict(g.degree(weight="weight")),
     lambda g: dict(g.in_degree([0, 3, 99])),
+    *(lambda g, name=name: dict(getattr(g, name)) for name in DEGREES),
+    *(lambda g, name=name: dict(getattr(g, name)(weight="weight")) for name in DEGREES),
+    *(lambda g, name=name: dict(getattr(g, name)(weight="slot")) for name in DEGREES),
+    lambda g: [g.degree[2], g.in_degree(0), g.out_degree(2, "weight"), *g.neighbors(np.int8(1))],
+    lambda g: [*g.succ[20], *g.pred[9], *(v for v, _ in g.adjacency()), len(g.adj)],
+    lambda g: sorted(pickle.loads(pickle.dumps(g.reverse(copy=False))).edges),
+    lambda g: sorted(g.reverse(copy=False).in_degree),
+    lambda g: [sorted(part) for part in nx.weakly_connected_components(g)],
+    lambda g: [sorted(part) for part in nx.strongly_connected_components(g)],
     lambda g: list(g.in_edges(3)),
     lambda g: list(nx.transitive_closure_dag(g).edges),
     lambda g: list(nx.bfs_tree(g, 1).edges),
@@ -178,3 +193,37 @@ def test_foreign_attributes_are_kept_under_new_names():
 def test_what_is_not_a_tree_is_refused_with_the_reason(graph, cause):
     with pytest.raises(cg.CfgraphError, match=cause):
         cg.Hierarchy.from_networkx(graph)
+
+
+@pytest.mark.parametrize("node", [-1, 25, "a", 1.5])
+def test_a_node_that_is_not_there(h, node):
+    with pytest.raises(nx.NetworkXError, match="not in the"):
+        h.successors(node)
+    with pytest.raises(KeyError):
+        h.adj[node]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        nx.minimum_spanning_arborescence,
+        nx.maximum_spanning_arborescence,
+        nx.minimum_branching,
+        nx.tree.minimal_branching,
+    ],
+)
+def test_functions_that_change_their_argument_are_pointed_to_a_copy(h, function):
+    with pytest.raises(cg.errors.ReadOnlyError, match=r"h\.copy\(\)"):
+        function(h)
+    assert len(function(h.copy())) == len(h)
+
+
+def test_a_large_tree_keeps_nothing_after_a_walk(monkeypatch):
+    monkeypatch.setattr(_views, "REMEMBERED_NODES", 1000)
+    h = cg.fields.ifs("koch").rollout(6)
+    nx.single_source_dijkstra_path_length(h, len(h) - 2, cutoff=1), h.edges[0, 1]["weight"]
+    tracemalloc.start()
+    nx.single_source_dijkstra_path_length(h, 0), nx.is_weakly_connected(h)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 40 * len(h)  # A plain graph takes over 500 bytes a node.
