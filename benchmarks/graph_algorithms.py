@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 import cfgraph as cg
 from benchmarks._harness import Row, race
@@ -27,7 +28,7 @@ def run(data: Path | None) -> Iterator[Row]:
     plain = nx.DiGraph()
     plain.add_weighted_edges_from(whole.truncate(DEPTH).edges(data="weight"))
     for name, algorithm in ALGORITHMS.items():
-        assert algorithm(whole.truncate(DEPTH)) == algorithm(plain)
+        _check(algorithm(whole.truncate(DEPTH)), algorithm(plain))
         on_fresh = partial(algorithm, whole.truncate(DEPTH))
         (first,) = race(on_fresh, repeats=1)
         ours, theirs = race(on_fresh, partial(algorithm, plain))
@@ -35,3 +36,10 @@ def run(data: Path | None) -> Iterator[Row]:
         yield Row(
             f"{name}, {len(whole):,} nodes", "a plain `DiGraph`", ours, theirs, 1.5, note=note
         )
+
+
+def _check(ours: Any, theirs: Any) -> None:
+    if isinstance(ours, dict):  # Sums of weights may be rounded differently.
+        np.testing.assert_allclose(list(ours.items()), list(theirs.items()), rtol=1e-12)
+    else:
+        assert ours == theirs
