@@ -28,9 +28,6 @@ class Extras:
     graph: Store = dataclasses.field(default_factory=dict)
     columns: dict[Hashable, NDArray[Any]] = dataclasses.field(default_factory=dict)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"columns": {}} | state)  # Pickles from version 0.1 have no columns.
-
     def take(self, rows: Ints) -> Extras:
         """A copy in which node ``i`` has what node ``rows[i]`` has here, or nothing for -1."""
 
