@@ -1,5 +1,7 @@
 import random
+import runpy
 import warnings
+from pathlib import Path
 
 import dendropy
 import networkx as nx
@@ -313,3 +315,12 @@ def test_attributes_survive_saving(read, tmp_path, content):
         assert list(back.nodes(data=name)) == list(h.nodes(data=name))
     assert edges(back) == edges(h)
     assert np.array_equal(back.node_of_row, h.node_of_row)
+
+
+def test_the_example_neurons_are_what_their_script_makes(tmp_path):
+    data = Path(__file__).parents[2] / "data"
+    runpy.run_path(str(data / "make_trees.py"))["main"](tmp_path)
+    for name in ("neuron_a.swc", "neuron_b.swc"):
+        kept, remade = cg.read_tree(data / name), cg.read_tree(tmp_path / name)
+        assert np.array_equal(kept.parents, remade.parents)
+        assert np.allclose(kept.centres, remade.centres, atol=0.011)

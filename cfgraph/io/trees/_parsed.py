@@ -45,7 +45,7 @@ class Parsed:
             self.line,
             np.append(-1, branch[tree.parents[starts[1:]]]),
             self.centres[kept],
-            np.bincount(branch, self.lengths[old]),
+            np.bincount(branch, self.lengths[old]).astype(np.float64),
             {name: column[kept] for name, column in self.columns.items()},
             branch[np.argsort(old)][self.node_of_row],
         )
