@@ -7,6 +7,7 @@ import numpy as np
 
 import cfgraph as cg
 from cfgraph.cells import Cell
+from cfgraph.hierarchy import Arrays, Axes, Extras, arrays_of, assemble
 
 #: The committed files of version 1 hold exactly these.
 VALUES = [
@@ -52,6 +53,14 @@ def assert_same_graph(a, b):
         assert_same(dict(a.edges[edge]), dict(b.edges[edge]))
 
 
+def assert_same_tree(a, b):
+    """The same graph, and the same parts that no attribute shows."""
+    assert_same_graph(a, b)
+    for name in ("sizes", "given_lengths", "observed", "node_of_row", "focus", "axes"):
+        x, y = (getattr(arrays_of(h), name) for h in (a, b))
+        assert_same(*(part.tolist() if isinstance(part, np.ndarray) else part for part in (x, y)))
+
+
 def decorate(g, seed):
     """Give a graph attributes of every type: uniform, mixed, sparse and oddly named."""
     rng = np.random.default_rng(seed)
@@ -71,3 +80,40 @@ def sized_tree():
     """A small ragged tree with sizes."""
     points = np.array([[0, 0], [0, 1], [0.5, 3], [9, 9], [9, 8.5], [20, 0]])
     return cg.from_linkage([[0, 1], [3, 4], [6, 2], [8, 7], [9, 5]], points)
+
+
+def small_tree(centres=((0, 0), (-2, 1), (2, 1), (-3, 2), (-1, 2.5)), columns=None, **parts):
+    """Five nodes, with any of the optional parts of a hierarchy."""
+    arrays, _ = Arrays.build([-1, 0, 0, 1, 1], centres, scale=0.5, radius=512, **parts)
+    return assemble(arrays, Extras(columns=columns or {}))
+
+
+def _hiding():
+    h = small_tree(**_GROWN, given_lengths=_LENGTHS)
+    h.nodes[3].update(size=25, observed="twice")
+    h.edges[0, 1]["length"] = "long"
+    return h
+
+
+_LENGTHS = [0, 0.1, np.nan, 3, 2]
+_GROWN = {"sizes": [9, 5, 4, -1, -1], "observed": [True, True, True, False, False]}
+_PLACES = [[179, -17], [178, -18], [-179.5, -16], [177.5, -18], [178.5, -19]]
+#: Trees with each of the optional parts. The committed files of version 2 hold some of them.
+TREES = {
+    "bare": lambda: small_tree(None),
+    "no centres": lambda: small_tree(None, given_lengths=_LENGTHS),
+    "lengths": lambda: small_tree(given_lengths=_LENGTHS),
+    "grown": lambda: small_tree(**_GROWN),
+    "zoomed": lambda: small_tree(focus=1, node_of_row=[4, 2, 2, 3, 4, 3, 2]),
+    "globe": lambda: small_tree(
+        Axes(lonlat=True).read(_PLACES), axes=Axes(("lon", "lat"), True), sizes=[9, 5, 4, 3, 2]
+    ),
+    "columns": lambda: small_tree(
+        columns={
+            "radius": np.array([1, 0.5, np.nan, 0.25, 2]),
+            "label": np.array([None, None, "c", "a", "b"]),
+            "kind": np.array([1, 3, 3, 2, 2]),
+        }
+    ),
+    "hiding": _hiding,
+}

@@ -1,7 +1,11 @@
+import tracemalloc
+
+import numpy as np
 import pandas as pd
+import pytest
 
 import cfgraph as cg
-from tests.io.same import sized_tree
+from tests.io.same import TREES, sized_tree, small_tree
 from tests.trees import chain, random_tree
 
 
@@ -36,3 +40,45 @@ def test_the_frame_is_a_copy():
 def test_a_root_and_a_deep_chain():
     assert cg.to_frame(chain(1)).address.tolist() == [()]
     assert cg.to_frame(chain(5001)).address[5000] == (0,) * 5000
+
+
+def test_a_chain_costs_memory_in_proportion_to_its_nodes():
+    h = chain(20_000)
+    tracemalloc.start()
+    frame = cg.to_frame(h)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 500 * len(h)
+    assert frame.address[19_999] == (0,) * 19_999
+
+
+def test_deep_addresses_stand_for_their_tuples():
+    parents = [*range(-1, 2500), 2499]
+    h = cg.Hierarchy.from_parents(parents, slots=[*(np.arange(2501) % 3), 7])
+    frame, expected = cg.to_frame(h), h.nodes[2501]["address"]
+    address = frame.address[2501]
+    assert (len(address), address[-1], address[:3]) == (2500, 7, (1, 2, 0))
+    assert (repr(address), hash(address)) == (repr(expected), hash(expected))
+    assert expected == address > frame.address[2500] != expected
+    assert h.node(address) == 2501
+    assert frame.index[frame.address == (1, 2)].tolist() == [2]
+    assert frame.head(3).address.to_csv(index=False).split("\n")[3] == '"(1, 2)"'
+
+
+@pytest.mark.parametrize("name", TREES)
+def test_optional_parts_are_as_the_graph_shows_them(name):
+    h = TREES[name]()
+    frame = cg.to_frame(h)
+    assert frame.attrs.items() >= dict(h.graph).items()
+    for u, v in h.edges:
+        shown = {**h.nodes[v], **h.edges[u, v]}
+        row = frame.loc[v].dropna().to_dict()
+        for key in {*shown, "size", "length", "weight", "observed"} - {"centre", "cell"}:
+            assert row.get(key) == shown.get(key)
+
+
+def test_degrees_and_a_name_that_the_user_has_elsewhere():
+    frame = cg.to_frame(TREES["globe"]())
+    assert (frame.longitude[2], frame.latitude[2]) == pytest.approx((-179.5, -16))
+    frame = cg.to_frame(small_tree(given_lengths=range(5), columns={"length": np.full(5, 9)}))
+    assert (frame.length[1], frame.built_in_length[1]) == (9, 1)

@@ -131,7 +131,7 @@ def test_cells(plain, path):
 
 
 def test_cells_off_the_plane_have_no_outline_and_are_not_exact(path):
-    cg.write_graphml(random_tree(0, n=5, dim=3), path, cells=True)
+    cg.write_graphml(random_tree(0, n=5, dim=4), path, cells=True)
     g = nx.read_graphml(path)
     assert g.graph["cell_exact"] is False
     assert g.nodes["0"]["cell_empty"] is False
@@ -166,9 +166,9 @@ def test_numpy_booleans_and_markup(path):
 
 
 def test_a_chain_5000_deep(path):
-    h = through(
-        cg.Hierarchy.from_parents(chain(5001).parents, np.zeros((5001, 1)), scale=0.5), path
-    )
+    h = cg.Hierarchy.from_parents(chain(5001).parents, np.zeros((5001, 1)), scale=0.5)
+    with pytest.warns(cg.CfgraphWarning, match="Gephi would delete 5,000 of the 5,000"):
+        h = through(h, path)
     weights = igraph.Graph.Read_GraphML(str(path)).es["tree_weight"]
     assert weights == [0.5**level for level in range(1, 5001)]
     assert h.nodes[5000]["address"] == (0,) * 5000

@@ -145,8 +145,8 @@ def test_edits_to_a_plain_graphs_encoded_attributes(path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2.*upgrade"),
-        ('"version": 1', '"version": "1"', "damaged"),
+        ('"version": 2', '"version": 3', "version 3.*upgrade"),
+        ('"version": 2', '"version": "2"', "damaged"),
         ('"cfgraph-graphml"', '"other"', "format is 'other'"),
         ('{"format"', "{format", "damaged"),
         ('"Hierarchy"', '"Forest"', "damaged.*Forest"),

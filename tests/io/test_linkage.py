@@ -1,12 +1,14 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.cluster import hierarchy as sch
 from sklearn.cluster import AgglomerativeClustering
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from tests.trees import chain, random_tree
+from tests.io.same import sized_tree
+from tests.trees import chain, random_tree, shuffled
 
 
 def leaves(h):
@@ -89,8 +91,55 @@ def test_one_point_and_an_ordinary_graph():
         ([[0, 1, 1, 2], [1, 3, 2, 3]], "more than once"),
         ([[0, 1.5, 1, 2], [2, 3, 2, 3]], "integers"),
         ([[0, 1, np.nan, 2], [2, 3, 2, 3]], "NaN"),
+        ([[np.inf, 1, 1, 2], [2, 3, 2, 3]], "integers"),
+        ([["0", "1", "1", "2"], ["2", "3", "2", "3"]], "real numbers"),
     ],
 )
 def test_bad_linkages(Z, message):
     with pytest.raises(InputError, match=message):
         cg.from_linkage(Z, [[0], [1], [2]])
+
+
+def test_the_original_linkage_comes_back():
+    points = [[0], [10], [11], [30]]
+    Z = sch.ward(points)
+    assert np.array_equal(cg.to_linkage(cg.from_linkage(Z, points), original=True), Z)
+
+
+@pytest.mark.parametrize("method", ["ward", "single", "centroid"])
+def test_original_ties_inversions_and_files(method, tmp_path):
+    points = np.random.default_rng(0).integers(6, size=(40, 2))
+    Z = sch.linkage(points, method)
+    h = cg.from_linkage(Z, points, scale=1)
+    assert np.array_equal(h.centres[h.node_of_row], points)
+    cg.save(h, tmp_path / "h.cfgraph")
+    assert np.array_equal(cg.to_linkage(cg.load(tmp_path / "h.cfgraph"), original=True), Z)
+    merged = cg.from_linkage(Z, points, merge_ties=True, scale=1)
+    assert np.array_equal(merged.centres[merged.node_of_row], points)
+    for tree in (merged, shuffled(h)):
+        back = cg.to_linkage(tree, original=True)
+        assert sch.is_valid_linkage(back)
+        assert np.array_equal(sch.cophenet(back), sch.cophenet(Z))
+    h = cg.from_linkage(Z[:, :2], points, scale=1)
+    assert np.array_equal(cg.to_linkage(h, original=True), Z[:, :2])
+
+
+def test_only_a_whole_linkage_has_an_original():
+    for h in (random_tree(0), sized_tree().truncate(2), sized_tree().copy()):
+        with pytest.raises(InputError, match="whole tree from from_linkage"):
+            cg.to_linkage(h, original=True)
+
+
+@pytest.mark.parametrize("records", [False, True])
+def test_infinite_heights_and_the_records_of_hdbscan(records):
+    rows = [(0, 1, 1, 2), (2, 3, 2, 2), (4, 5, np.inf, 4)]
+    fields = [("left_node", "i8"), ("right_node", "i8"), ("value", "f8"), ("cluster_size", "i8")]
+    h = cg.from_linkage(np.array(rows, fields) if records else rows, [[0], [1], [10], [12]])
+    assert (len(h), h.nodes[0]["height"]) == (7, np.inf)
+    assert np.array_equal(cg.to_linkage(h, original=True), rows)
+
+
+def test_the_columns_of_a_table_are_remembered():
+    points = pd.DataFrame({"x": [0.0, 1, 10], "y": [5.0, 0, 1]})
+    h = cg.from_linkage(sch.ward(points), points)
+    assert np.array_equal(h.locate(points[["y", "x"]]), h.node_of_row)

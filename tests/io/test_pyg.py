@@ -1,3 +1,5 @@
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from torch_geometric.utils import from_networkx
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from tests.io.same import assert_same_graph, sized_tree
+from tests.io.same import TREES, assert_same_graph, assert_same_tree, sized_tree
 from tests.trees import chain, random_tree
 
 
@@ -62,6 +64,7 @@ def test_shuffled_rows_are_renumbered_by_their_addresses():
     assert np.array_equal(back.addresses, h.addresses)
     assert np.array_equal(back.centres, h.centres)
     assert [order[row] for _, row in back.nodes(data="row")] == list(h)
+    assert back.node_of_row.tolist() == order.tolist()
 
 
 def test_pygs_own_conversion_keeps_the_slots():
@@ -126,3 +129,67 @@ def test_bad_arguments():
         cg.from_pyg({})
     with pytest.raises(InputError, match="dtype"):
         cg.to_pyg(chain(2), dtype=torch.int64)
+
+
+@pytest.mark.parametrize("value", [0.5, 3, np.array([1, 2, 3])])
+@pytest.mark.parametrize(
+    "name", ["shannon_index", "index", "batch", "batch_no", "face", "ptr", "adj", "num_graphs"]
+)
+def test_no_name_changes_its_values_in_a_batch(name, value):
+    h = chain(4)
+    nx.set_node_attributes(h, value, name)
+    nx.set_edge_attributes(h, value, name)
+    data = cg.to_pyg(h)
+    keys = set(data.keys()) - {*cg.to_pyg(chain(4)).keys(), "verbatim_keys"}
+    assert len(keys) == 2
+    batch = Batch.from_data_list([data, pickle.loads(pickle.dumps(data.clone().to("cpu")))])
+    for key in keys:
+        assert torch.equal(batch[key], torch.cat([data[key]] * 2))
+        assert (batch[key].numpy() == value).all()
+        assert torch.equal(Batch.from_data_list([batch[1]] * 2)[key], batch[key])
+    assert batch.edge_index[:, -1].tolist() == [6, 7]
+    assert_same_tree(cg.from_pyg(batch[1]), cg.from_pyg(data))
+
+
+def test_real_indices_are_still_renumbered():
+    h = chain(3)
+    assert type(cg.to_pyg(h)) is Data
+    nx.set_node_attributes(h, 0.5, "shannon_index")
+    data = cg.to_pyg(h)
+    data.root_index = torch.tensor([0])
+    batch = Batch.from_data_list([data] * 2)
+    assert batch.shannon_index.tolist() == [0.5] * 6
+    assert batch.root_index.tolist() == [0, 3]
+    assert batch.node_index_of_row.tolist() == list(range(6))
+
+
+@pytest.mark.parametrize("name", sorted(TREES.keys() - {"hiding", "columns"}))
+def test_optional_parts_come_back(name):
+    data = cg.to_pyg(h := TREES[name]())
+    assert data.validate()
+    for seen in (data, ToUndirected()(data), Batch.from_data_list([data] * 2)[1]):
+        assert_same_tree(cg.from_pyg(seen), h)
+
+
+def test_the_users_names_win_and_columns_travel():
+    data = cg.to_pyg(TREES["hiding"]())
+    assert (data.observed[3], data.edge_length[0], data.num_points[3]) == ("twice", "long", -1)
+    back = cg.from_pyg(data)
+    assert (back.nodes[3]["observed"], back.edges[0, 1]["length"]) == ("twice", "long")
+    assert cg.to_pyg(TREES["columns"]()).kind.tolist() == [1, 3, 3, 2, 2]
+
+
+def test_trees_of_all_origins_share_a_batch():
+    trees = [TREES["grown"](), cg.fields.ifs("koch").rollout(2), TREES["zoomed"]()]
+    batch = Batch.from_data_list(list(map(cg.to_pyg, trees)))
+    assert (~batch.observed).nonzero().ravel().tolist() == [3, 4]
+    for data, h in zip(batch.to_data_list(), trees, strict=True):
+        assert_same_tree(cg.from_pyg(data), h)
+
+
+def test_a_tree_without_coordinates():
+    edges, weights = torch.tensor([[2, 2], [0, 1]]), torch.tensor([1.5, 2])
+    h = cg.from_pyg(Data(edge_index=edges, edge_weight=weights, num_nodes=3))
+    assert (h.dim, h.node_of_row.tolist()) == (0, [1, 2, 0])
+    assert h.edges[0, 1] == {"slot": 0, "weight": 1.5, "length": 1.5}
+    assert cg.to_pyg(h).x is None

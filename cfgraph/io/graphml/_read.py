@@ -13,21 +13,14 @@ from cfgraph._base import files
 from cfgraph._base.notices import warn
 from cfgraph._base.types import FilePath, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import (
-    EDGE_READERS,
-    NODE_READERS,
-    SETTINGS,
-    Arrays,
-    Extras,
-    assemble,
-    free_name,
-)
+from cfgraph.hierarchy import SETTINGS, Arrays, Extras, assemble, free_name
+from cfgraph.io._built_in import fixed_names
 from cfgraph.io._columns import Column, Table, store_of, transposed
 from cfgraph.io._formats import MALFORMED, decoding
 from cfgraph.io._values import Decoder
 from cfgraph.io.graphml import _tree as tree_keys
 from cfgraph.io.graphml._attributes import restore
-from cfgraph.io.graphml._cells import checksum
+from cfgraph.io.graphml._derived import checksum
 from cfgraph.io.graphml._write import CELL_TREES, EDGE_KEY, FORMAT, GRAPH_TYPES, HEADER
 from cfgraph.io.graphml._xml_document import Document
 from cfgraph.io.graphml._xml_read import parse
@@ -41,7 +34,7 @@ def read_graphml(path: FilePath) -> nx.Graph:
     cells. If it was edited since, a warning says what no longer agrees and where that was kept.
 
     Another tool's file gives a plain graph with text for node keys, and all its attributes. If it
-    is a tree with coordinates, :meth:`Hierarchy.from_networkx` converts it.
+    is a tree, :meth:`Hierarchy.from_networkx` converts it.
 
     Parameters
     ----------
@@ -96,7 +89,7 @@ def _ours(document: Document) -> nx.Graph:
             f"there are {counts[0]:,} nodes and {counts[1]:,} edges, where cfgraph wrote "
             f"{header['nodes']:,} and {header['edges']:,}"
         )
-    _drop_cell_keys(document, header["checksums"])
+    _drop_derived(document, header["checksums"])
     own = {d: restore(document, d, header["attributes"][d], decoder) for d in DOMAINS}
     if header["type"] == "Hierarchy":
         return _hierarchy(document, header, own)
@@ -112,8 +105,8 @@ def _ours(document: Document) -> nx.Graph:
     return _plain(document, keys, edge_keys)
 
 
-def _drop_cell_keys(document: Document, checksums: dict[str, dict[str, int]]) -> None:
-    """Cells are rebuilt, so their keys are needed only if someone has changed them."""
+def _drop_derived(document: Document, checksums: dict[str, dict[str, int]]) -> None:
+    """Cells and drawings can be made again, so their keys matter only if they were edited."""
     for domain, expected in checksums.items():
         table = document.tables[domain]
         for name, total in expected.items():
@@ -149,34 +142,37 @@ def _decoded_ids(document: Document, decoder: Decoder) -> Sequence[Hashable]:
 
 
 def _hierarchy(document: Document, header: dict[str, Any], own: dict[str, Table]) -> nx.Graph:
+    tables, moved = document.tables, header.get("moved", {})
+    keys = {d: {n: moved.get(n, n) for n in header["built_in"][d]} for d in ("node", "edge")}
+    found = {d: {n: tables[d].get(key, {}) for n, key in keys[d].items()} for d in keys}
     try:
-        arrays, node_rows, edge_rows = tree_keys.read_arrays(document, header)
+        arrays, node_rows, edge_rows = tree_keys.read_arrays(document, header, found)
     except InputError as error:
         document.notes.append(f"the Hierarchy has become a plain graph, because {error}")
         _merge(document, own)
         return _plain(document, list(document.nodes))
-    tables = document.tables
     tables["graph"] = {name: v for name, v in tables["graph"].items() if name not in SETTINGS}
-    _drop_built_in(document, "node", header["built_in"]["node"], arrays, node_rows)
-    _drop_built_in(document, "edge", header["built_in"]["edge"], arrays, edge_rows)
+    _drop_built_in(document, "node", keys["node"], arrays, node_rows)
+    _drop_built_in(document, "edge", keys["edge"], arrays, edge_rows)
     _merge(document, own)
     ids = list(document.nodes)
     if [ids[row] for row in node_rows.tolist()] != list(map(str, range(len(ids)))):
         _set_aside(document, "node", "id", dict(enumerate(ids)), "is not the level order")
     rows = {"node": node_rows, "edge": edge_rows, "graph": np.zeros(1, dtype=np.int64)}
-    return assemble(arrays, Extras(*(store_of(tables[d], rows[d]) for d in rows)))
+    nodes, edges, graph = (store_of(tables[d], rows[d]) for d in rows)
+    return assemble(arrays, Extras(nodes, edges, graph))
 
 
 def _drop_built_in(
-    document: Document, domain: str, names: list[str], arrays: Arrays, rows: Ints
+    document: Document, domain: str, keys: dict[str, str], arrays: Arrays, rows: Ints
 ) -> None:
     """Take out the keys that the arrays give, keeping under another name any that disagree."""
     table = document.tables[domain]
-    found = {name: table.pop(name) for name in names if name in table}
+    found = {name: table.pop(key) for name, key in keys.items() if key in table}
     for name in tree_keys.disagreements(arrays, domain, found, rows):
         why = "does not agree with the centres, slots and scale"
         _set_aside(document, domain, name, found[name], why)
-    for name in table.keys() & (NODE_READERS if domain == "node" else EDGE_READERS):
+    for name in table.keys() & fixed_names(arrays, domain):
         _set_aside(document, domain, name, table.pop(name), "is built into a Hierarchy")
 
 

@@ -1,100 +1,46 @@
-"""The keys that a hierarchy's arrays give its nodes and edges, and the way back."""
+"""A hierarchy's arrays, from the keys and the header of its file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cfgraph._base import memory
-from cfgraph._base.geometry import norms
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import SETTINGS, Arrays
-from cfgraph.io._columns import Column
+from cfgraph.hierarchy import SETTINGS, Arrays, Axes
+from cfgraph.io import _built_in as built_in
+from cfgraph.io._columns import Table
+from cfgraph.io._scalars import listed
+from cfgraph.io._values import Json
 from cfgraph.io.graphml._attributes import is_numeric
 from cfgraph.io.graphml._xml_document import Document
-from cfgraph.io.graphml._xml_write import DOMAINS, Types
 
-_ArrayColumns: TypeAlias = dict[str, NDArray[Any]]
-
-#: Written addresses grow with the square of the depth, and the slots say the same.
-_DEEPEST_ADDRESS = 256
 #: A value in a block of rows takes about this much memory on its way to text.
 VALUE_BYTES = 600
 
-EDGE_TYPES: Types = {
-    "slot": "int",
-    "weight": "double",
-    "pt_weight": "double",
-    "tree_weight": "double",
-}
 
-
-def node_types(arrays: Arrays, *, positions: bool) -> Types:
-    """The keys of the nodes. ``positions`` repeats the centre as the x, y, z that Gephi draws."""
-    dim = arrays.centres.shape[1]
-    types = {"address": "string"} if arrays.tree.depth <= _DEEPEST_ADDRESS else {}
-    types |= {"level": "int"} | ({} if arrays.sizes is None else {"size": "long"})
-    types |= {f"centre_{i}": "double" for i in range(dim)}
-    return types | dict.fromkeys("xyz"[:dim] if positions and dim <= 3 else "", "double")
-
-
-def node_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> _ArrayColumns:
-    """The values of the named keys on a range of nodes."""
-    axes = list(arrays.centres[nodes].T)
-    columns = {f"centre_{i}": axis for i, axis in enumerate(axes)}
-    columns |= zip("xyz", axes, strict=False)
-    columns["level"] = _levels(arrays, nodes)
-    if arrays.sizes is not None:
-        columns["size"] = arrays.sizes[nodes]
-    if "address" in names:
-        columns["address"] = np.array(list(_addresses(arrays, nodes)), dtype=object)
-    return {name: columns[name] for name in names}
-
-
-def edge_columns(arrays: Arrays, nodes: slice, names: Types | list[str]) -> _ArrayColumns:
-    """The values of the named keys on the edges into a range of nodes."""
-    steps = arrays.centres[nodes] - arrays.centres[arrays.tree.parents[nodes]]
-    lengths = norms(steps, arrays.p)
-    columns = {
-        "slot": arrays.slots[nodes],
-        "weight": lengths,
-        "pt_weight": lengths,
-        "tree_weight": arrays.scale ** _levels(arrays, nodes),
+def header_parts(arrays: Arrays) -> dict[str, Json]:
+    """The parts of a hierarchy that belong to no one node or edge, if it has them."""
+    parts: dict[str, Json] = {
+        "point_columns": arrays.axes.names,
+        "lonlat": arrays.axes.lonlat or None,
+        "focus": None if arrays.focus is None else int(arrays.focus),
+        "node_of_row": None if arrays.node_of_row is None else arrays.node_of_row.tolist(),
     }
-    return {name: columns[name] for name in names}
+    return {name: part for name, part in parts.items() if part is not None}
 
 
-def _levels(arrays: Arrays, nodes: slice) -> Ints:
-    return np.searchsorted(arrays.tree.offsets, np.arange(nodes.start, nodes.stop), "right") - 1
-
-
-def _addresses(arrays: Arrays, nodes: slice) -> Iterator[str]:
-    """Addresses as Python prints them. Only the ancestors of ``nodes`` are visited."""
-    levels = _levels(arrays, nodes)
-    for level in range(levels[0], levels[-1] + 1):
-        generation, steps = nodes.start + np.flatnonzero(levels == level), []
-        for _ in range(level):
-            parents, which = np.unique(arrays.tree.parents[generation], return_inverse=True)
-            steps.append(zip(which.tolist(), arrays.slots[generation].tolist(), strict=True))
-            generation = parents
-        paths, comma = ["("], ""
-        for step in reversed(steps):
-            paths, comma = [f"{paths[parent]}{comma}{slot}" for parent, slot in step], ", "
-        end = ",)" if level == 1 else ")"
-        yield from [path + end for path in paths]
-
-
-def read_arrays(document: Document, header: dict[str, Any]) -> tuple[Arrays, Ints, Ints]:
-    """The tree that a file's edges, centres, slots and settings define.
+def read_arrays(
+    document: Document, header: dict[str, Any], found: dict[str, Table]
+) -> tuple[Arrays, Ints, Ints]:
+    """The tree that a file's edges, settings and built-in keys define. Those are in ``found``.
 
     Also returns the file's row of each node, and of the edge into it (-1 at the root).
     """
-    n = len(document.nodes)
-    graph, nodes, edges = (document.tables[domain] for domain in DOMAINS)
+    n, graph = len(document.nodes), document.tables["graph"]
     sources, targets = (
         np.fromiter(map(document.nodes.__getitem__, ends), np.int64, len(ends))
         for ends in (document.sources, document.targets)
@@ -105,43 +51,71 @@ def read_arrays(document: Document, header: dict[str, Any]) -> tuple[Arrays, Int
     into[targets] = np.arange(len(targets))
     if len(targets) != n - 1 or (into < 0).sum() != 1:
         raise InputError(f"its {n:,} nodes and {len(targets):,} edges do not form a tree")
-    keys = header["built_in"]["node"]
-    axes = [_numbers(nodes, key, n, "node") for key in keys if key.startswith("centre_")]
+
+    def numbers(domain: str, name: str, gap: float | None = None) -> Floats | Ints | None:
+        if (column := found[domain].get(name)) is None:
+            return None
+        count = document.count(domain)
+        if (gap is None and len(column) != count) or not is_numeric(column):
+            raise InputError(f"not every {domain} has a number for {name!r}")
+        values = [column.get(row, gap) for row in range(count)]
+        return np.array(values) if domain == "node" else np.array([*values, -1])[into]
+
+    axes = [numbers("node", name) for name in found["node"] if name.startswith("centre_")]
     if missing := [name for name in ("scale", "radius", "p") if name not in graph]:
         raise InputError(f"the graph has no {missing[0]!r}")
+    names = header.get("point_columns")
     arrays, rows = Arrays.build(
         np.append(sources, -1)[into],
-        np.transpose(axes),
-        np.append(_numbers(edges, "slot", n - 1, "edge"), -1)[into],
-        _numbers(nodes, "size", n, "node") if "size" in keys else None,
+        np.array(axes).T if axes else None,
+        numbers("edge", "slot"),
+        numbers("node", "size", gap=-1 if header["version"] > 1 else None),
+        given_lengths=numbers("edge", "length", gap=np.nan),
+        observed=_marks(found["node"], n),
+        axes=Axes(names and tuple(map(str, names)), header.get("lonlat") is True),
+        **_named_nodes(document, header),
         **{name: graph[name][0] for name in SETTINGS if name in graph},
     )
     return arrays, rows, into[rows]
 
 
-def _numbers(table: dict[str, Column], key: str, count: int, domain: str) -> Floats | Ints:
-    column = table.get(key, {})
-    if len(column) != count or not is_numeric(column):
-        raise InputError(f"not every {domain} has a number for {key!r}")
-    return np.array(list(map(column.__getitem__, range(count))))
+def _marks(found: Table, n: int) -> list[bool] | None:
+    if "observed" not in found:
+        return None
+    marks = list(map(found["observed"].get, range(n)))
+    if not all(mark in (False, True) for mark in marks):
+        raise InputError("not every node has true or false for 'observed'")
+    return list(map(bool, marks))
 
 
-def disagreements(arrays: Arrays, domain: str, found: dict[str, Column], rows: Ints) -> list[str]:
+def _named_nodes(document: Document, header: dict[str, Any]) -> dict[str, Any]:
+    """The parts of the header that name nodes, as rows of the file."""
+    named = {name: header[name] for name in ("node_of_row", "focus") if name in header}
+    if not named:
+        return {}
+    rows = np.array([document.nodes.get(str(v), -1) for v in range(len(document.nodes))])
+    if len(rows) == header["nodes"] and rows.min() >= 0:
+        return {name: rows[nodes] for name, nodes in named.items()}
+    document.notes.append(f"the nodes' ids have changed, so the tree has no {' or '.join(named)}")
+    return {}
+
+
+def disagreements(arrays: Arrays, domain: str, found: Table, rows: Ints) -> list[str]:
     """The built-in keys whose values in a file are not those that the arrays give."""
-    columns, first = (node_columns, 0) if domain == "node" else (edge_columns, 1)
+    first, names = int(domain == "edge"), list(found)
     differing: set[str] = set()
-    for part in memory.chunks(len(arrays) - first, VALUE_BYTES * len(found)):
+    for part in memory.chunks(len(arrays) - first, VALUE_BYTES * len(names)):
         nodes = slice(part.start + first, part.stop + first)
         where = rows[nodes].tolist()
-        for name, expected in columns(arrays, nodes, list(found)).items():
-            values = list(map(found[name].get, where))
-            if values != expected.tolist() and not _close(values, expected):
+        for name, column in built_in.columns(arrays, domain, nodes, names).items():
+            values, expected = list(map(found[name].get, where)), listed(column)
+            if values != expected and not _close(values, expected):
                 differing.add(name)
-    return [name for name in found if name in differing]
+    return [name for name in names if name in differing]
 
 
-def _close(values: list[Any], expected: NDArray[Any]) -> bool:
+def _close(values: Sequence[Any], expected: Sequence[Any]) -> bool:
     """Lengths and powers may differ in their last digits from one machine to another."""
-    if expected.dtype.kind != "f" or set(map(type, values)) != {float}:
+    if {*map(type, values), *map(type, expected)} != {float}:
         return False
     return np.allclose(values, expected, rtol=1e-13, atol=0)

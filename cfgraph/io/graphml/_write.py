@@ -2,35 +2,53 @@
 
 from __future__ import annotations
 
+import dataclasses
 import gzip
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import networkx as nx
 
 from cfgraph._base import files, memory
+from cfgraph._base.notices import warn
 from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, arrays_of, extras_of
+from cfgraph.hierarchy import Hierarchy, Store, arrays_of, extras_of, free_name
+from cfgraph.io import _built_in as built_in
 from cfgraph.io._formats import Format, dumps
+from cfgraph.io._scalars import ILLEGAL, Columns, Row, Schema, Types
 from cfgraph.io._values import Encoder
-from cfgraph.io.graphml import _tree as tree_keys
-from cfgraph.io.graphml._attributes import Row, Schema
-from cfgraph.io.graphml._cells import CellKeys, cell_keys
-from cfgraph.io.graphml._xml_write import ILLEGAL, Block, Columns, Types, document, quoted
+from cfgraph.io.graphml import _gephi, _tree
+from cfgraph.io.graphml._cells import cell_keys
+from cfgraph.io.graphml._derived import Derived, checksum
+from cfgraph.io.graphml._xml_write import DOMAINS, Block, document, quoted
 
-FORMAT = Format("cfgraph-graphml", 1)
+if TYPE_CHECKING:
+    from cfgraph.io.graphml._drawing import NodeValues
+
+FORMAT = Format("cfgraph-graphml", 2)
 #: The graph's keys for the header, and for the trees that define any cells among the attributes.
 HEADER, CELL_TREES = "cfgraph", "cfgraph_cells"
 #: The key that tells apart the parallel edges of a multigraph.
 EDGE_KEY = "multigraph_key"
+#: The keys of the arrays whose own names a drawing, or a user's attribute, can take.
+_MOVED = {"size": "num_points", "observed": "built_in_observed", "length": "built_in_length"}
 GRAPH_TYPES = {
     kind.__name__: kind for kind in (nx.MultiDiGraph, nx.MultiGraph, nx.DiGraph, nx.Graph)
 }
 
 
-def write_graphml(g: nx.Graph, path: FilePath, *, cells: bool = False) -> None:
+def write_graphml(
+    g: nx.Graph,
+    path: FilePath,
+    *,
+    cells: bool = False,
+    draw: bool = False,
+    color: NodeValues | None = None,
+    label: NodeValues | None = None,
+) -> None:
     """Write a hierarchy, a quotient or any other NetworkX graph as GraphML.
 
     Coordinates (``centre_0``, ``centre_1``, ..., and up to three dimensions also ``x``, ``y``,
@@ -53,11 +71,27 @@ def write_graphml(g: nx.Graph, path: FilePath, *, cells: bool = False) -> None:
         ``cell_weight`` to each edge between non-empty cells. The graph's ``cell_exact`` is false
         if those weights were searched for. Cells are rebuilt on reading with or without this.
         A quotient has the same keys as attributes of its own, but no outlines.
+    draw : bool, default False
+        Make a file that looks right in Gephi. Nodes get a layout in ``x`` and ``y``, a radius in
+        ``size``, a ``label``, and a colour in ``r``, ``g`` and ``b``. Every edge gets the
+        ``weight`` 1. What had those names is kept under others, and reading restores it.
+    color : str, array_like or mapping, optional
+        With ``draw``: the name of a node attribute, or a value for each node. Classes get distinct
+        colours, and amounts a scale. By default each branch has a colour, and nodes that a fitted
+        field grew are pale.
+    label : str, array_like or mapping, optional
+        With ``draw``: the text on the nodes, given likewise. By default it is their ``label`` if
+        they have one, and otherwise their address or key.
 
     Raises
     ------
     InputError
         If an attribute holds an object that is not data, such as a function.
+
+    Warns
+    -----
+    CfgraphWarning
+        If some edges have the weight 0, because Gephi deletes those.
 
     Examples
     --------
@@ -66,32 +100,51 @@ def write_graphml(g: nx.Graph, path: FilePath, *, cells: bool = False) -> None:
     >>> cg.write_graphml(h, "tree.graphml")
     >>> nx.read_graphml("tree.graphml").nodes["2"]
     {'address': '(1,)', 'level': 1, 'centre_0': 2.0, 'x': 2.0}
+    >>> cg.write_graphml(h, "gephi.graphml", draw=True, label=["all", "left", "right"])
+    >>> node = nx.read_graphml("gephi.graphml").nodes["2"]
+    >>> node["label"], node["x"]
+    ('right', 1000.0)
     """
     if not isinstance(g, nx.Graph):
         raise InputError(
             f"g must be a Hierarchy or another NetworkX graph; got {type(g).__name__}. "
             "Write a Field's rollout(depth), or keep the Field itself with cg.save"
         )
+    if not draw and (color is not None or label is not None):
+        raise InputError("color and label are parts of a drawing; pass draw=True with them")
     packed = files.as_path(path).suffix.lower() in (".gz", ".graphmlz")
     with files.writing(path) as file:
-        writer = (_TreeWriter if isinstance(g, Hierarchy) else _GraphWriter)(g, cells)
+        derived = cell_keys(g) if cells else []
+        if draw:
+            from cfgraph.io.graphml._drawing import drawing_keys  # It loads pandas and Matplotlib.
+
+            derived += drawing_keys(g, color, label)
+        writer = (_TreeWriter if isinstance(g, Hierarchy) else _GraphWriter)(g, derived, draw)
         with gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as stream:
             for piece in writer.pieces():
                 stream.write(piece.encode())
+    if writer.lost_edges:
+        warn(
+            f"Gephi would delete {writer.lost_edges:,} of the {g.number_of_edges():,} edges in "
+            f"{path}, because their weight is 0; draw=True (--draw) makes a file for Gephi"
+        )
 
 
 class _Writer:
     """Declares the keys, in one pass over the attributes. A second pass writes them."""
 
-    def __init__(self, g: nx.Graph, cells: bool) -> None:
-        self.g, self.encoder = g, Encoder()
-        self.cells = cell_keys(g) if cells else CellKeys()
+    def __init__(self, g: nx.Graph, derived: list[Derived], drawn: bool) -> None:
+        self.g, self.derived, self.drawn, self.encoder = g, derived, drawn, Encoder()
         self.counts = {"nodes": len(g), "edges": g.number_of_edges()}
         self.header: dict[str, object] = {}
+        #: The lowest version of the format that can describe the file.
+        self.version = 2 if drawn else 1
         self.types: dict[str, Types] = {}
         self.schemas: dict[str, Schema] = {}
-        self.declare("graph", {HEADER: "string"}, [g.graph])
+        self.graph: Row = g.graph
+        self.lost_edges = 0
         self.survey()
+        self.declare("graph", {HEADER: "string"}, [self.graph])
 
     def survey(self) -> None:
         raise NotImplementedError
@@ -99,29 +152,42 @@ class _Writer:
     def blocks(self) -> Iterator[Block]:
         raise NotImplementedError
 
-    def declare(self, domain: str, built_in: Types, rows: Iterable[Row]) -> None:
-        types = built_in | self.cells.types(domain)
-        self.schemas[domain] = Schema(rows, {*types, CELL_TREES}, self.encoder)
+    def declare(self, domain: str, given: Types, rows: Iterable[Row]) -> None:
+        types = given | {key.name: key.kind for key in self.derived if key.domain == domain}
+
+        def is_taken(key: str) -> bool:
+            return key in types or key == CELL_TREES or self.is_drawn(domain, key)
+
+        self.schemas[domain] = Schema(rows, is_taken, self.encoder)
         self.types[domain] = types | self.schemas[domain].types
 
+    def is_drawn(self, domain: str, key: str) -> bool:
+        return self.drawn and _gephi.is_drawn(domain, key)
+
     def parts(self, domain: str) -> Iterator[slice]:
-        row_bytes = tree_keys.VALUE_BYTES * (len(self.types[domain]) + 3)
+        row_bytes = _tree.VALUE_BYTES * (len(self.types[domain]) + 3)
         return memory.chunks(self.counts[f"{domain}s"], row_bytes)
 
     def columns(self, domain: str, part: slice, rows: Sequence[Row]) -> Columns:
-        return self.cells.columns(domain, part) | self.schemas[domain].columns(rows)
+        derived = {key.name: key.values[part] for key in self.derived if key.domain == domain}
+        return {**derived, **self.schemas[domain].columns(rows)}
 
-    def edge_ids(self, part: slice) -> dict[str, list[str]]:
+    def edges(self, part: slice, ends: dict[str, list[str]], columns: Columns) -> Block:
+        self.lost_edges += _gephi.lost_edges(columns, self.types["edge"])
         if "id" in self.types["edge"]:  # Other tools would overwrite that attribute with ours.
-            return {}
-        return {"id": quoted(range(part.start, part.stop))}  # igraph would drop a prefix.
+            return Block("edge", ends, columns)
+        ids = quoted(range(part.start, part.stop))  # igraph would drop a prefix.
+        return Block("edge", {"id": ids} | ends, columns)
 
     def pieces(self) -> Iterator[str]:
-        described = {domain: schema.describe() for domain, schema in self.schemas.items()}
-        header = FORMAT.header(
-            **self.header, attributes=described, checksums=self.cells.checksums()
+        described = {domain: self.schemas[domain].describe() for domain in DOMAINS}
+        checksums: dict[str, dict[str, int]] = {}
+        for key in self.derived:
+            checksums.setdefault(key.domain, {})[key.name] = checksum(key.values)
+        header = dataclasses.replace(FORMAT, version=self.version).header(
+            **self.header, attributes=described, checksums=checksums
         )
-        graph: Columns = {HEADER: [header], **self.columns("graph", slice(1), [self.g.graph])}
+        graph: Columns = {HEADER: [header], **self.columns("graph", slice(1), [self.graph])}
         if trees := self.encoder.cell_trees():
             self.types["graph"][CELL_TREES], graph[CELL_TREES] = "string", [dumps(trees)]
         return document(self.types, graph, self.blocks(), directed=self.g.is_directed())
@@ -131,36 +197,54 @@ class _TreeWriter(_Writer):
     """Writes a hierarchy straight from its arrays."""
 
     def survey(self) -> None:
-        extras = extras_of(self.g)
-        placed = any(axis in row for row in extras.nodes.values() for axis in "xyz")
-        self.built_in = {
-            "node": tree_keys.node_types(arrays_of(self.g), positions=not placed),
-            "edge": tree_keys.EDGE_TYPES,
-        }
-        self.declare("node", self.built_in["node"], extras.nodes.values())
-        self.declare("edge", self.built_in["edge"], extras.edges.values())
-        names = {domain: list(types) for domain, types in self.built_in.items()}
-        self.header = {"type": "Hierarchy", **self.counts, "built_in": names}
+        arrays = self.arrays = arrays_of(self.g)
+        self.graph = arrays.settings | extras_of(self.g).graph.get(0, {})
+        self.own: dict[str, Store] = {}
+        #: The key that each built-in attribute has in the file.
+        self.keys: dict[str, dict[str, str]] = {}
+        for domain in ("node", "edge"):
+            self.survey_domain(domain)
+        listed = {domain: list(keys) for domain, keys in self.keys.items()}
+        self.header = {"type": "Hierarchy", **self.counts, "built_in": listed}
+        parts = _tree.header_parts(arrays)
+        if moved := {n: key for keys in self.keys.values() for n, key in keys.items() if key != n}:
+            parts["moved"] = moved
+        self.header |= parts
+        unsized = arrays.sizes is not None and arrays.sizes.min() < 0
+        marked = arrays.observed is not None or arrays.given_lengths is not None
+        if parts or unsized or marked or not arrays.dim:
+            self.version = 2
+
+    def survey_domain(self, domain: str) -> None:
+        self.own[domain], own = built_in.own_attributes(self.g, domain)
+        types = built_in.types(self.arrays, domain)
+        shown = built_in.types(self.arrays, domain, own)
+        keys = self.keys[domain] = {}
+        for name in types:
+            if name in shown and not self.is_drawn(domain, name):
+                keys[name] = name
+            elif name in _MOVED:  # The others follow from these, and can be left out.
+                keys[name] = str(free_name(_MOVED[name], "built_in_", own))
+        given = {key: types[name] for name, key in keys.items()}
+        self.declare(domain, given, self.own[domain].values())
 
     def blocks(self) -> Iterator[Block]:
-        arrays, extras = arrays_of(self.g), extras_of(self.g)
         for part in self.parts("node"):
-            nodes = range(part.start, part.stop)
-            columns = tree_keys.node_columns(arrays, part, self.built_in["node"])
-            own = [extras.nodes.get(node, {}) for node in nodes]
-            yield Block("node", {"id": quoted(nodes)}, columns | self.columns("node", part, own))
+            ids = quoted(range(part.start, part.stop))
+            yield Block("node", {"id": ids}, self.values("node", part, part))
         for part in self.parts("edge"):
             children = slice(part.start + 1, part.stop + 1)
-            nodes = range(children.start, children.stop)
-            columns = tree_keys.edge_columns(arrays, children, self.built_in["edge"])
-            own = [extras.edges.get(node, {}) for node in nodes]
             ends = {
-                "source": quoted(arrays.tree.parents[children].tolist()),
-                "target": quoted(nodes),
+                "source": quoted(self.arrays.tree.parents[children].tolist()),
+                "target": quoted(range(children.start, children.stop)),
             }
-            yield Block(
-                "edge", self.edge_ids(part) | ends, columns | self.columns("edge", part, own)
-            )
+            yield self.edges(part, ends, self.values("edge", part, children))
+
+    def values(self, domain: str, part: slice, nodes: slice) -> Columns:
+        keys, own = self.keys[domain], self.own[domain]
+        given = built_in.columns(self.arrays, domain, nodes, keys)
+        rows = [own.get(node, {}) for node in range(nodes.start, nodes.stop)] if own else []
+        return {keys[name]: given[name] for name in keys} | self.columns(domain, part, rows)
 
 
 class _GraphWriter(_Writer):
@@ -192,4 +276,4 @@ class _GraphWriter(_Writer):
             columns = self.columns("edge", part, rows)
             for keys in multi:
                 columns[EDGE_KEY] = [dumps(self.encoder.attribute("edge key", k)) for k in keys]
-            yield Block("edge", self.edge_ids(part) | ends, columns)
+            yield self.edges(part, ends, columns)

@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 import numpy as np
-from numpy.typing import NDArray
 
-#: Values by key name: an array, or a list with ``None`` where a row has no value.
-Columns: TypeAlias = dict[str, NDArray[Any] | Sequence[object]]
-#: GraphML's type for each key name.
-Types: TypeAlias = dict[str, str]
+from cfgraph.io._scalars import Columns, Types
 
 DOMAINS = ("graph", "node", "edge")
-#: The characters that XML 1.0 cannot hold, even escaped.
-ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _OPENING = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 import networkx as nx
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cfgraph._base import memory
-from cfgraph.hierarchy import Arrays, arrays_of, as_hierarchy, extras_of, free_name
+from cfgraph.hierarchy import arrays_of, as_hierarchy, assemble, free_name
+from cfgraph.io import _built_in as built_in
 from cfgraph.io._columns import transposed
+from cfgraph.io.interchange._addresses import address_column
 
 
 def to_frame(h: nx.DiGraph) -> pd.DataFrame:
@@ -19,6 +23,10 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
     ``address``, ``weight`` (0 at the root), ``size`` if the tree has sizes, ``centre_0``,
     ``centre_1``, ..., and then your own attributes. If a name of yours is taken it is prefixed with
     ``own_`` for a node's attribute and ``edge_`` for an edge's. ``attrs`` holds the settings.
+
+    A tree that has them also gets ``observed``, ``length``, ``longitude`` and ``latitude``. Without
+    centres, ``weight`` is the ``length``. Where nodes lie more than 1,024 levels deep on average,
+    each address is a sequence that equals its tuple and is worked out only when it is read.
 
     Parameters
     ----------
@@ -43,35 +51,44 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
     h = as_hierarchy(h)
     arrays, index = arrays_of(h), pd.RangeIndex(len(h), name="node")
     memory.require(
-        len(h) * (128 + 16 * h.dim) + 8 * int(h.node_levels.sum()),
-        f"a table of {len(h):,} nodes and their addresses",
+        len(h) * (128 + 16 * h.dim),
+        f"a table of {len(h):,} nodes",
         "truncate the tree, or read h.centres and h.parents",
     )
+    tables = {}
+    optional: dict[Hashable, ArrayLike] = {}
+    for domain, prefix in (("node", "own_"), ("edge", "edge_")):
+        store, own = built_in.own_attributes(h, domain)
+        tables[prefix] = transposed(store)
+        found = built_in.optional(arrays, domain, slice(None))
+        optional |= {name: _with_gaps(values) for name, values in found.items() if name not in own}
+    if h.dim:
+        optional["weight"] = arrays.lengths
     columns: dict[Hashable, object] = {
         "parent": h.parents,
         "slot": h.slots,
         "level": h.node_levels,
-        "address": _addresses(arrays),
-        "weight": arrays.lengths,
-        **({} if arrays.sizes is None else {"size": arrays.sizes}),
+        "address": address_column(arrays),
+        **{name: optional.pop(name) for name in ("weight", "size") if name in optional},
         **{f"centre_{i}": axis for i, axis in enumerate(h.centres.T)},
     }
-    for prefix, store in (("own_", extras_of(h).nodes), ("edge_", extras_of(h).edges)):
-        table = transposed(store)
+    for prefix, table in tables.items():
         for name, column in table.items():
             values = pd.Series(list(column.values()), list(column))
             if len(column) < len(h) and values.dtype.kind in "iub":
                 values = values.convert_dtypes()  # Or the gaps would turn it into floats.
             key = free_name(name, prefix, columns, table.keys() - {name})
             columns[key] = values.reindex(index)
+    for name, values in (*optional.items(), *built_in.degrees(arrays, slice(None))):
+        columns[free_name(name, "built_in_", columns)] = values
     frame = pd.DataFrame(columns, index)
-    frame.attrs.update(arrays.settings)
+    frame.attrs.update(assemble(arrays).graph)
+    if arrays.focus is not None:
+        frame.attrs["focus"] = arrays.focus
     return frame
 
 
-def _addresses(arrays: Arrays) -> list[tuple[int, ...]]:
-    addresses: list[tuple[int, ...]] = [()]
-    for nodes in arrays.tree.below_root():
-        steps = zip(arrays.tree.parents[nodes].tolist(), arrays.slots[nodes].tolist(), strict=True)
-        addresses += [(*addresses[parent], slot) for parent, slot in steps]
-    return addresses
+def _with_gaps(values: np.ma.MaskedArray) -> ArrayLike:
+    if values.dtype.kind == "i" and np.ma.is_masked(values):
+        return pd.arrays.IntegerArray(values.data, values.mask, copy=True)
+    return values.data  # Missing lengths are NaN already.

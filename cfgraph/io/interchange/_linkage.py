@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import networkx as nx
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import ArrayLike, NDArray
 
 from cfgraph._base import checks
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Arrays, Extras, Hierarchy, arrays_of, assemble
+from cfgraph.hierarchy import Arrays, Axes, Extras, Hierarchy, arrays_of, as_hierarchy, assemble
 from cfgraph.tree import Tree
 
 
-def to_linkage(h: nx.DiGraph) -> Floats:
+def to_linkage(h: nx.DiGraph, *, original: bool = False) -> Floats:
     """A hierarchy as a SciPy linkage matrix ``(leaves - 1, 4)``.
 
     Observation ``i`` is the ``i``-th leaf in the order of the nodes. The children of a node on
@@ -24,11 +27,20 @@ def to_linkage(h: nx.DiGraph) -> Floats:
     ----------
     h : Hierarchy or networkx.DiGraph
         A hierarchy, or an ordinary rooted tree.
+    original : bool, default False
+        For a tree from :func:`from_linkage`, give back the linkage that it was made from: with its
+        own heights and order of merges, and with observation ``i`` being row ``i`` of the points.
 
     Returns
     -------
     ndarray of shape (leaves - 1, 4)
-        For each merge: the two clusters, the height, and the number of observations.
+        For each merge: the two clusters, the height, and the number of observations. An original
+        linkage that had no heights comes back as its two columns.
+
+    Raises
+    ------
+    InputError
+        If ``original`` is asked of a tree that is not a whole one from :func:`from_linkage`.
 
     Examples
     --------
@@ -38,24 +50,44 @@ def to_linkage(h: nx.DiGraph) -> Floats:
     >>> cut_tree(Z, height=1.5).ravel()
     array([0, 0, 0, 1, 1, 1, 2, 2, 2])
     """
+    h = as_hierarchy(h)
     tree = arrays_of(h).tree
     is_leaf = tree.n_children == 0
     below = tree.accumulate(is_leaf.astype(np.int64))
-    # Each node but a first child joins its elder siblings, in a row of its own. Deepest first.
+    if original:
+        order, heights = _original(h)
+        cluster = order.copy()
+    else:
+        order = heights = tree.depth - tree.node_levels
+        cluster = np.cumsum(is_leaf) - 1
+    # Each node but a first child joins its elder siblings, in a row of its own.
     joining = np.flatnonzero(tree.ranks > 0)
-    joining = joining[np.argsort(-tree.node_levels[joining], kind="stable")]
+    joining = joining[np.argsort(order[tree.parents[joining]], kind="stable")]
     joined = np.full(len(tree), -1)
     joined[joining] = is_leaf.sum() + np.arange(len(joining))
-    cluster = np.cumsum(is_leaf) - 1
     for level in reversed(range(tree.depth)):
         nodes = tree.offsets[level] + np.flatnonzero(~is_leaf[tree.level(level)])
         last = tree.first_child[nodes + 1] - 1
         cluster[nodes] = np.where(joined[last] < 0, cluster[last], joined[last])
     elders = np.where(joined[joining - 1] < 0, cluster[joining - 1], joined[joining - 1])
     parents, total = tree.parents[joining], np.cumsum(below)
-    heights = tree.depth - tree.node_levels[parents]
     counts = total[joining] - total[tree.first_child[parents] - 1]
-    return np.column_stack([elders, cluster[joining], heights, counts]).astype(np.float64)
+    measures = [] if heights is None else [heights[parents], counts]
+    return np.column_stack([elders, cluster[joining], *measures]).astype(np.float64)
+
+
+def _original(h: Hierarchy) -> tuple[Ints, NDArray[Any] | None]:
+    """The number and the height that :func:`from_linkage` gave each node."""
+    tree = arrays_of(h).tree
+    labels, heights = ([value for _, value in h.nodes(data=name)] for name in ("label", "height"))
+    numbers = np.array(labels if set(map(type, labels)) == {int} else [-1] * len(h))
+    rows = np.sort(numbers[tree.n_children == 0])
+    if (rows != np.arange(len(rows))).any() or (numbers[1:] >= numbers[tree.parents[1:]]).any():
+        raise InputError(
+            "original=True needs a whole tree from from_linkage, whose nodes have their numbers in "
+            "the linkage as 'label'; leave it out to get a linkage by levels"
+        )
+    return numbers, None if set(heights) == {None} else _numbers("the nodes' 'height'", heights)
 
 
 def from_linkage(
@@ -75,7 +107,8 @@ def from_linkage(
     Parameters
     ----------
     Z : array_like of shape (n - 1, 4) or (n - 1, 2)
-        A linkage from SciPy or fastcluster, or the ``children_`` of scikit-learn's full tree.
+        A linkage from SciPy, fastcluster or HDBSCAN, or the ``children_`` of scikit-learn's full
+        tree. Heights may be infinite.
     points : array_like of shape (n, d)
         The points that were clustered, in the same order.
     merge_ties : bool, default False
@@ -88,7 +121,7 @@ def from_linkage(
     Returns
     -------
     Hierarchy
-        The tree, with a leaf for each point.
+        The tree, with a leaf for each point. Its ``node_of_row`` says which.
 
     Raises
     ------
@@ -104,7 +137,7 @@ def from_linkage(
     array([[ 0.5],
            [11. ]])
     """
-    table, merges = checks.points("points", points), checks.floats("Z", Z)
+    table, merges = checks.points("points", points), _numbers("Z", Z)
     n = len(table)
     if merges.shape not in ((n - 1, 4), (n - 1, 2)):
         raise InputError(
@@ -125,11 +158,30 @@ def from_linkage(
     offsets[is_leaf] = table[labels[is_leaf]] - table[0]  # Sums far from the origin lose digits.
     centres = table[0] + tree.accumulate(offsets) / sizes[:, None]
     centres[is_leaf] = table[labels[is_leaf]]
-    arrays, _ = Arrays.build(tree.parents, centres, None, sizes, scale=scale, radius=radius, p=p)
-    extras = Extras({node: {"label": label} for node, label in enumerate(labels.tolist())})
-    for node, height in enumerate(() if heights is None else heights[labels].tolist()):
-        extras.nodes[node]["height"] = height
+    arrays, _ = Arrays.build(
+        tree.parents,
+        centres,
+        sizes=sizes,
+        scale=scale,
+        radius=radius,
+        p=p,
+        node_of_row=np.argsort(labels)[:n],
+        axes=Axes.of(points),
+    )
+    extras = Extras(columns={"label": labels})
+    if heights is not None:
+        extras.columns["height"] = heights[labels]
     return assemble(arrays, extras)
+
+
+def _numbers(name: str, value: ArrayLike) -> Floats:
+    """Numbers that may be infinite, as is the height at which separate pieces merge."""
+    raw = checks.array(name, value)
+    if raw.dtype.names:  # HDBSCAN has a record for each merge.
+        raw = structured_to_unstructured(raw)
+    infinite = raw == np.inf
+    finite = checks.floats(name, np.where(infinite, 0, raw) if infinite.any() else raw)
+    return np.where(infinite, np.inf, finite)
 
 
 def _parents(pairs: Ints) -> tuple[Ints, Ints]:

@@ -1,108 +1,32 @@
-"""To and from PyTorch Geometric."""
+"""A hierarchy from a PyTorch Geometric graph."""
 
 from __future__ import annotations
 
-import numbers
+import json
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import torch
 from scipy.sparse import coo_array, csgraph
 from torch_geometric.data import Data
 
-from cfgraph._base import checks, memory
+from cfgraph._base import checks
 from cfgraph._base.notices import warn
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import (
-    EDGE_READERS,
-    NODE_READERS,
     SETTINGS,
     Arrays,
+    Axes,
     Extras,
     Hierarchy,
-    arrays_of,
-    as_hierarchy,
     assemble,
-    extras_of,
     free_name,
     overridden,
 )
-from cfgraph.io._columns import Column, Table, store_of, transposed
-
-_COORDINATES = ("centre", "pos", "x")
-_STRUCTURE = ("edge_index", "address", "level", "slot", "num_points", "num_nodes", *SETTINGS)
-_RESERVED = {*_COORDINATES, *_STRUCTURE, "edge_weight", *dir(Data)} - {"y", "time", "edge_attr"}
-
-
-def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
-    """A hierarchy as a ``torch_geometric.data.Data``, in which row ``v`` is node ``v``.
-
-    ``x`` and ``pos`` are the centres in ``dtype``, ready for a model, and ``centre`` keeps them in
-    float64. ``edge_index`` runs from parent to child, with lengths in ``edge_weight``. ``address``
-    (padded with -1), ``level``, ``slot`` and, for sizes, ``num_points`` are int64.
-
-    Your attributes of nodes and edges come too: as a tensor if all are numbers, else as a list.
-    Those of edges are prefixed with ``edge_``, and a name that is taken with ``own_``.
-
-    Parameters
-    ----------
-    h : Hierarchy or networkx.DiGraph
-        A hierarchy, or an ordinary rooted tree.
-    dtype : torch.dtype, default torch.float32
-        The type of ``x``, ``pos``, ``edge_weight`` and your own floating-point attributes.
-
-    Returns
-    -------
-    torch_geometric.data.Data
-        A graph on the CPU that shares no memory with ``h``.
-
-    Examples
-    --------
-    >>> import cfgraph as cg
-    >>> data = cg.to_pyg(cg.fields.ifs("sierpinski").rollout(2))
-    >>> data.x.shape, data.x.dtype, data.address[5]
-    (torch.Size([13, 2]), torch.float32, tensor([0, 1]))
-    >>> cg.from_pyg(data)
-    <Hierarchy: 13 nodes, depth 2, k=3, dim=2, scale=1>
-    """
-    h = as_hierarchy(h)
-    if not (isinstance(dtype, torch.dtype) and dtype.is_floating_point):
-        raise InputError(f"dtype must be a floating-point type, as torch.float32; got {dtype!r}")
-    arrays, n = arrays_of(h), len(h)
-    row_bytes = 12 * h.depth + 24 * h.dim + 64
-    memory.require(n * row_bytes, f"a PyG graph of {n:,} nodes", "truncate the tree")
-    whole = {
-        "edge_index": np.stack([h.parents[1:], np.arange(1, n)]),
-        "address": h.addresses,
-        "level": h.node_levels,
-        "slot": h.slots,
-        "num_points": arrays.sizes,
-    }
-    data = Data(
-        x=torch.tensor(h.centres, dtype=dtype),
-        pos=torch.tensor(h.centres, dtype=dtype),
-        centre=torch.tensor(h.centres),
-        edge_weight=torch.tensor(arrays.lengths[1:], dtype=dtype),
-        **{k: torch.tensor(v, dtype=torch.int64) for k, v in whole.items() if v is not None},
-        # Every setting is always there, or a batch of several graphs could not be collated.
-        **{name: np.nan if (v := getattr(arrays, name)) is None else v for name in SETTINGS},
-    )
-    for prefix, store, first in (("", extras_of(h).nodes, 0), ("edge_", extras_of(h).edges, 1)):
-        for name, column in transposed(store).items():
-            key = free_name(f"{prefix}{name}", "own_", _RESERVED, data)
-            data[key] = _tensor_or_list(column, range(first, n), dtype)
-    return data
-
-
-def _tensor_or_list(column: Column, rows: range, dtype: torch.dtype) -> torch.Tensor | list[Any]:
-    values = list(map(column.get, rows))
-    if all(isinstance(v, numbers.Real | np.bool_ | np.ndarray | torch.Tensor) for v in values):
-        arrays = [checks.array("an attribute", value) for value in values]
-        if len({a.shape for a in arrays}) == 1 and (table := np.array(arrays)).dtype.kind in "bif":
-            return torch.tensor(table, dtype=dtype if table.dtype.kind == "f" else None)
-    return values
+from cfgraph.io import _built_in as built_in
+from cfgraph.io._columns import Table, store_of
+from cfgraph.io.interchange._pyg_data import COORDINATES, NOTES, ROWS, STRUCTURE, fingerprint
 
 
 def from_pyg(
@@ -117,7 +41,8 @@ def from_pyg(
     """The hierarchy of a ``Data`` whose edges form a tree. It inverts :func:`to_pyg`.
 
     Other attributes with a row for each node or edge are kept. If the rows were not in level order,
-    each node's old row is its ``row``.
+    each node's old row is its ``row``. ``node_of_row`` says where each row of ``data`` went, unless
+    ``data`` is as :func:`to_pyg` made it; then it is that of the original tree.
 
     Parameters
     ----------
@@ -125,6 +50,7 @@ def from_pyg(
         One graph, with its rows in any order.
     centre : str, optional
         The attribute with the coordinates: by default the first of ``centre``, ``pos`` and ``x``.
+        Without any, the tree has no centres, and ``edge_weight`` gives its edges' ``length``.
     root : int, optional
         Direct every edge away from this row. Edges that run both ways need it, or a ``level``.
     scale, radius, p : float, optional
@@ -138,7 +64,7 @@ def from_pyg(
     Raises
     ------
     InputError
-        If ``data`` is a batch or is not a tree, or has no coordinates.
+        If ``data`` is a batch or is not a tree.
 
     Examples
     --------
@@ -154,7 +80,11 @@ def from_pyg(
     if getattr(data, "num_graphs", 1) > 1:
         raise InputError("data is a batch of graphs; convert each of data.to_data_list()")
     items = data.to_dict()
-    centres = _take_centres(items, centre)
+    notes = json.loads(items[NOTES]) if isinstance(items.get(NOTES), str) else {}
+    if centre is None and "edge_index" in items and items.keys().isdisjoint(COORDINATES):
+        centres = np.empty((data.num_nodes, 0))
+    else:
+        centres = _take_centres(items, centre)
     n = len(centres)
     edges = checks.integers("data.edge_index", items.get("edge_index", np.empty((2, 0))))
     if edges.ndim != 2 or len(edges) != 2 or ((edges < 0) | (edges >= n)).any():
@@ -167,11 +97,25 @@ def from_pyg(
     stored = {name: value for name, value in stored.items() if value == value}
     settings = overridden(stored, scale=scale, radius=radius, p=p)
     slots = _slots(items, parents, into, edges.shape[1])
-    arrays, rows = Arrays.build(parents, centres, slots, items.get("num_points"), **settings)
+    sizes = checks.integers("data.num_points", items.get("num_points", -1))
+    names = notes.get("point_columns")
+    axes = Axes(names and tuple(names), "lonlat" in notes)
+    arrays, rows = Arrays.build(
+        parents,
+        centres,
+        slots,
+        sizes if (sizes >= 0).any() else None,
+        given_lengths=_take_lengths(items, notes, into, centres.shape[1]),
+        observed=_take_marks(items, notes),
+        axes=axes if centre is None and axes.fits(centres.shape[1]) else None,
+        **_named_nodes(items, notes, parents, slots),
+        **settings,
+    )
 
-    if _are_lengths(items.get("edge_weight"), into[rows[1:]], arrays.lengths[1:]):
+    weights = arrays.lengths if arrays.dim else arrays.given_lengths
+    if weights is not None and _are_lengths(items.get("edge_weight"), into[rows[1:]], weights[1:]):
         del items["edge_weight"]
-    nodes, on_edges = _own_tables(items, n, edges.shape[1])
+    nodes, on_edges = _own_tables(items, arrays, edges.shape[1])
     if (rows[1:] < rows[:-1]).any():
         nodes[free_name("row", "original_", nodes)] = dict(enumerate(range(n)))
     extras = Extras(store_of(nodes, rows), store_of(on_edges, into[rows]))
@@ -180,7 +124,7 @@ def from_pyg(
 
 def _take_centres(items: dict[str, Any], name: str | None) -> Floats:
     """Remove the coordinates from ``items``, with the copies that ``to_pyg`` makes of them."""
-    present = [key for key in (_COORDINATES if name is None else [name]) if key in items]
+    present = [key for key in (COORDINATES if name is None else [name]) if key in items]
     if not present:
         raise InputError(
             f"data has no {name or 'centre, pos or x'}, only {sorted(items)}; "
@@ -188,7 +132,7 @@ def _take_centres(items: dict[str, Any], name: str | None) -> Floats:
         )
     source = items.pop(present[0])
     centres = checks.points(f"data.{present[0]}", source)
-    for key in _COORDINATES:
+    for key in COORDINATES:
         other = items.get(key)
         if not isinstance(other, torch.Tensor) or other.shape != centres.shape:
             continue
@@ -197,6 +141,39 @@ def _take_centres(items: dict[str, Any], name: str | None) -> Floats:
         elif name is None and present[0] == "centre":
             warn(f"data.{key} differs from data.centre, which was used; see centre={key!r}")
     return centres
+
+
+def _take_lengths(
+    items: dict[str, Any], notes: dict[str, Any], into: Ints, dim: int
+) -> Floats | None:
+    """Each row's own length: as ``to_pyg`` gave it or, without centres, the weight of its edge."""
+    if "length" in notes and "edge_length" in items:
+        lengths = checks.array("data.edge_length", items.pop("edge_length"))
+    elif not dim and "edge_weight" in items:
+        lengths = checks.array("data.edge_weight", items["edge_weight"])
+    else:
+        return None
+    if lengths.shape != (items["edge_index"].shape[1],):
+        raise InputError(f"data must have one length for each edge; got shape {lengths.shape}")
+    return np.append(lengths, 0.0)[into]
+
+
+def _take_marks(items: dict[str, Any], notes: dict[str, Any]) -> Bools | None:
+    """``observed``, if it is the one that ``to_pyg`` gave and it says something."""
+    if "observed" not in notes or "observed" not in items:
+        return None
+    marks = checks.array("data.observed", items.pop("observed"))
+    return None if notes["observed"] == "all" and marks.all() else marks
+
+
+def _named_nodes(
+    items: dict[str, Any], notes: dict[str, Any], parents: Ints, slots: Ints | None
+) -> dict[str, Any]:
+    """The original tree's rows and focus while its nodes keep their numbers; else these rows."""
+    rows = checks.integers(f"data.{ROWS}", items.get(ROWS, ()))
+    if slots is not None and notes.get("fingerprint") == fingerprint(parents, slots, rows):
+        return {"node_of_row": rows if len(rows) else None, "focus": notes.get("focus")}
+    return {"node_of_row": np.arange(len(parents))}
 
 
 def _parents(edges: Ints, n: int, root: int | None) -> tuple[Ints, Ints]:
@@ -242,21 +219,24 @@ def _slots(items: dict[str, Any], parents: Ints, into: Ints, n_edges: int) -> In
 def _are_lengths(weights: object, edges: Ints, lengths: Floats) -> bool:
     if not isinstance(weights, torch.Tensor) or weights.ndim != 1 or (edges >= len(weights)).any():
         return False
-    return torch.equal(weights.cpu()[edges], torch.tensor(lengths).to(weights.dtype))
+    expected = torch.tensor(lengths).to(weights.dtype)
+    return torch.allclose(weights.cpu()[edges], expected, rtol=0, atol=0, equal_nan=True)
 
 
-def _own_tables(items: dict[str, Any], n_nodes: int, n_edges: int) -> tuple[Table, Table]:
+def _own_tables(items: dict[str, Any], arrays: Arrays, n_edges: int) -> tuple[Table, Table]:
+    n_nodes = len(arrays)
+    on_nodes, on_edges = (built_in.fixed_names(arrays, domain) for domain in ("node", "edge"))
     nodes: Table = {}
     edges: Table = {}
     for key, value in items.items():
         if isinstance(value, torch.Tensor | np.ndarray) and value.ndim:
             array = checks.array(key, value)
             value = array.tolist() if array.ndim == 1 else list(array.copy())
-        if key in _STRUCTURE or not isinstance(value, list):
+        if key in STRUCTURE or not isinstance(value, list):
             continue
         column = {row: item for row, item in enumerate(value) if item is not None}
         if len(value) == n_nodes and not (n_nodes == n_edges and key.startswith("edge_")):
-            nodes[free_name(key, "original_", nodes, NODE_READERS, ["size"])] = column
+            nodes[free_name(key, "original_", nodes, on_nodes, ["size"])] = column
         elif len(value) == n_edges:
-            edges[free_name(key.removeprefix("edge_"), "original_", edges, EDGE_READERS)] = column
+            edges[free_name(key.removeprefix("edge_"), "original_", edges, on_edges)] = column
     return nodes, edges
