@@ -5,12 +5,14 @@ from scipy.sparse import coo_array, csr_array
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
 from cfgraph._base.geometry import centroid
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base.types import Bools, Floats, Ints
 
 #: Beyond three dimensions and the lift, a hull has too many facets to be worth finding.
 _MOST_AXES = 4
 #: A hull is too coarse to judge centres this close, as a share of their extent.
 _CLOSE = 1e-4
+#: A centre this many times farther out than nearly all the others is left out of the hull.
+_REMOTE = 100
 #: More pairs than this for each centre are not worth listing.
 _MOST_PAIRS = 64
 
@@ -38,8 +40,13 @@ def _pairs(sites: Floats) -> Ints | None:
     than others.
     """
     n = len(sites)
-    if n <= _MOST_PAIRS:
+    if n <= 2 * _MOST_PAIRS:
         return np.column_stack(np.triu_indices(n, 1))
+    distances = np.abs(sites - np.median(sites, axis=0)).max(axis=1)
+    remote = distances > _REMOTE * np.partition(distances, -_MOST_PAIRS)[-_MOST_PAIRS]
+    if remote.any():  # They would crush the others together, so they are paired with all instead.
+        near, pairs = np.flatnonzero(~remote), _pairs(sites[~remote])
+        return None if pairs is None else np.vstack([near[pairs], _with_all(remote)])
     sites = sites - centroid(sites)
     sites /= np.abs(sites).max()
     lifted = np.column_stack([sites, (sites**2).sum(axis=1)])
@@ -56,9 +63,14 @@ def _pairs(sites: Floats) -> Ints | None:
     except QhullError:  # It could not settle ties to within rounding.
         return None
     # Each point is a corner of the true hull. One that rounding has hidden may border any other.
-    hidden = np.flatnonzero(np.bincount(facets.ravel(), minlength=n) == 0)
-    if len(hidden) > _MOST_PAIRS:
+    hidden = np.bincount(facets.ravel(), minlength=n) == 0
+    if hidden.sum() > _MOST_PAIRS:
         return None
     edges = facets[:, np.column_stack(np.triu_indices(facets.shape[1], 1))].reshape(-1, 2)
-    with_all = np.column_stack([np.repeat(hidden, n), np.tile(np.arange(n), len(hidden))])
-    return np.vstack([edges, with_all, search.query_pairs(_CLOSE, output_type="ndarray")])
+    return np.vstack([edges, _with_all(hidden), search.query_pairs(_CLOSE, output_type="ndarray")])
+
+
+def _with_all(chosen: Bools) -> Ints:
+    """Pair each chosen point with every point."""
+    rows, n = np.flatnonzero(chosen), len(chosen)
+    return np.column_stack([np.repeat(rows, n), np.tile(np.arange(n), len(rows))])

@@ -39,6 +39,11 @@ def admissibility(h: nx.DiGraph) -> pd.DataFrame:
         - ``sibling_separation``: the least distance between two siblings' residuals.
         - ``level_separation``: the least distance between two nodes' centres; 0 if they coincide.
 
+    Raises
+    ------
+    InputError
+        If the tree has no centres.
+
     Examples
     --------
     >>> import cfgraph as cg
@@ -46,6 +51,7 @@ def admissibility(h: nx.DiGraph) -> pd.DataFrame:
     [0, 0, 0, 0, 0]
     """
     arrays = arrays_of(checked_tree(h)[0])
+    arrays.require_centres("admissibility")
     tree = arrays.tree
     starts = tree.offsets[:-1]
     lengths = np.array([_lengths(arrays, level) for level in range(tree.depth + 1)])

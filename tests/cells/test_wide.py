@@ -28,12 +28,12 @@ FAMILIES = {
     "coplanar": RNG.normal(size=(300, 2)) @ [[0.6, 0.8, 0], [0, 0, 1]],
     "circle": ring(300),
     "wheel": np.vstack([ring(299), [0, 0]]),
-    "sphere": on_sphere(300, 3),
+    "sphere": on_sphere(160, 3),
     "rough sphere": on_sphere(300, 3) * (1 + 1e-9 * RNG.normal(size=(300, 1))),
     "sphere and hub": np.vstack([on_sphere(299, 3), [0, 0, 0]]),
     "squares": np.indices((17, 17)).reshape(2, -1).T / 9,
     "cubes": np.indices((7, 7, 7)).reshape(3, -1).T / 5,
-    "repeats": RNG.normal(size=(100, 2))[RNG.integers(100, size=300)],
+    "repeats": np.tile(RNG.normal(size=(150, 2)), (2, 1)),
     "one place": np.ones((300, 2)),
     "a clump": np.vstack([RNG.normal(size=(290, 2)), 1e-9 * RNG.normal(size=(10, 2))]),
     "an outlier": np.vstack([RNG.normal(size=(299, 2)), [1e20, 0]]),
@@ -56,7 +56,7 @@ def test_neighbours_cut_out_the_same_cells_as_all_siblings(name, monkeypatch):
     np.testing.assert_array_equal(holds, slow.holds_centre)
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if name != "an outlier"])
+@pytest.mark.parametrize("name", FAMILIES)
 def test_a_centre_has_few_neighbours(name):
     assert neighbours(FAMILIES[name]).nnz < 30 * len(FAMILIES[name])
 

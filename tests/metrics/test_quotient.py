@@ -15,9 +15,9 @@ def members(q):
 
 
 @pytest.mark.parametrize("by", ["both", "centre"])
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(24))
 def test_classes_equal_a_comparison_of_all_pairs(seed, by):
-    h = naive.lattice_tree(seed, 30, dim=1 + seed % 2, side=2 + seed % 3)
+    h = naive.lattice_tree(seed, 30, dim=1 + seed % 2 if seed < 16 else 3, side=2 + seed % 3)
     assert members(cg.quotient(h, by)) == naive.classes(h, by)
 
 
@@ -68,6 +68,33 @@ def test_merging_across_levels_makes_a_cycle():
 def test_the_default_tolerance_follows_the_units(unit, origin):
     centres = origin + unit * np.array([[0], [0.1 + 0.2], [0.3], [0.3001]])
     assert len(cg.quotient(cg.Hierarchy.from_parents([-1, 0, 0, 0], centres), "centre")) == 3
+
+
+@pytest.mark.parametrize("origin", [0, 1e8])
+@pytest.mark.parametrize("root", ["near", "mean"])
+def test_a_far_point_does_not_merge_the_others(origin, root):
+    points = np.vstack([origin + np.random.default_rng(0).random((6000, 2)), [1e20, 0]])
+    twins = np.nextafter(points[[0, -1]], np.inf)
+    centres = np.vstack([points.mean(axis=0) if root == "mean" else points[0] - 1, points, twins])
+    h = cg.Hierarchy.from_parents(np.r_[-1, np.zeros(len(centres) - 1, int)], centres)
+    merged = [group for group in members(cg.quotient(h, "centre")) if len(group) > 1]
+    assert merged == [(1, 6002), (6001, 6003)]
+
+
+def test_a_centre_that_cancels_to_nearly_zero_is_zero():
+    h = cg.Hierarchy.from_parents(
+        [-1, 0, 1, 2], [[0], [0.1], [0.1 + 0.2], [0.1 + 0.2 - 0.3]], scale=1
+    )
+    assert members(cg.quotient(h, "centre")) == [(0, 3), (1,), (2,)]
+
+
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_a_given_tolerance_is_in_the_trees_norm(p):
+    h = random_tree(0, 60, dim=3, p=p)
+    tol = np.median(np.linalg.norm(h.centres[1:] - h.centres[h.parents[1:]], p, axis=1)) * 1.01
+    found = members(cg.quotient(h, "centre", tol=tol, cell_weights=False))
+    assert 1 < len(found) < len(h)
+    assert found == naive.classes(h, "centre", tol)
 
 
 def test_tolerance_links_chains_of_centres():
