@@ -48,3 +48,9 @@ def random_maps(seed, k=3, dim=2):
 def shuffled(h, seed=0):
     """The same tree with every family in a random order."""
     return cg.reorder_slots(h, np.random.default_rng(seed).random(len(h)))
+
+
+def lifted(h, dim, seed=0):
+    """The same tree in a random subspace of ``dim`` dimensions, and that subspace's basis."""
+    basis = np.linalg.qr(np.random.default_rng(seed).normal(size=(dim, h.dim)))[0].T
+    return cg.Hierarchy.from_parents(h.parents, h.centres @ basis, scale=h.scale), basis

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cfgraph._base.geometry import norms
 from cfgraph._base.types import Ints
 from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of
 
@@ -24,6 +25,12 @@ class Anchor:
     def arrays(self) -> Arrays:
         """The observed tree's arrays."""
         return arrays_of(self.observed)
+
+    def longest(self, scale: float) -> float:
+        """The Euclidean length of the longest observed residual."""
+        tree, centres = self.arrays.tree, self.arrays.centres
+        lengths = norms(centres[1:] - centres[tree.parents[1:]]) / scale ** tree.node_levels[1:]
+        return float(lengths.max(initial=0))
 
     @cached_property
     def children(self) -> Ints:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, cast
 
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph import theory
-from cfgraph._base import checks, devices, memory
+from cfgraph._base import checks, devices
 from cfgraph._base.display import html_summary
 from cfgraph._base.estimates import Estimate
 from cfgraph._base.types import DeviceLike, Floats, Ints
@@ -25,9 +24,17 @@ from cfgraph.fields._provenance import Provenance, Verdict
 from cfgraph.fields._refine import Refiner
 from cfgraph.fields._settings import Checked, optional, text
 from cfgraph.fields._tails import Tails
-from cfgraph.hierarchy import Arrays, Hierarchy, as_hierarchy, assemble, enclosing_radius, extras_of
+from cfgraph.fields._uncertainty import uncertainty
+from cfgraph.hierarchy import (
+    Arrays,
+    Axes,
+    Hierarchy,
+    as_hierarchy,
+    assemble,
+    enclosing_radius,
+    extras_of,
+)
 from cfgraph.rules import (
-    GaussianProcessRule,
     Nodes,
     Rule,
     RuleLike,
@@ -35,7 +42,7 @@ from cfgraph.rules import (
     require_stateless,
     unwrapped,
 )
-from cfgraph.tree import read_only
+from cfgraph.tree import index_type, read_only
 
 
 class Field:
@@ -124,8 +131,12 @@ class Field:
             raise InputError(f"rule must give each node K >= 2 children; it gave {self._k}")
         self._anchor = self._anchored_to(provenance.observed, provenance.roles)
         self.predictor, self.reason = provenance.predictor, provenance.reason
-        self._verdict = provenance.verdict
+        self._verdict, self._own_axes = provenance.verdict, provenance.axes
         self._extents: dict[Hashable, float | None] = {}
+
+    @property
+    def _axes(self) -> Axes:
+        return self._own_axes if self._anchor is None else self._anchor.arrays.axes
 
     def _root_node(self) -> Nodes:
         return _outputs.root(self._rule, self._root, self.scale)
@@ -413,20 +424,7 @@ class Field:
         >>> field.uncertainty(4).shape
         (121,)
         """
-        rule, refiner = self._rule, refiner_of(self, anchored)
-        if not isinstance(rule, GaussianProcessRule):
-            raise InputError(
-                "this field's rule has no estimate of its uncertainty; fit one with 'gp'"
-            )
-        tree = _rollout.grow(refiner, checks.integer("depth", depth)).tree
-        steps = defaultdict(list, {0: [np.zeros(1)]})
-        for brood, _ in _rollout.broods(refiner, depth):
-            chunks = memory.chunks(len(brood.parents), rule.row_bytes)
-            variance = np.concatenate([rule.variance(brood.parents[rows]) for rows in chunks])
-            if brood.origin is not None:
-                variance[brood.origin >= 0] = 0
-            steps[brood.level].append(brood.existing(np.sqrt(variance)) * self.scale**brood.level)
-        return tree.propagate(np.concatenate(_rollout.in_level_order(steps)))
+        return uncertainty(refiner_of(self, anchored), checks.integer("depth", depth))
 
     def encode(
         self,
@@ -447,7 +445,8 @@ class Field:
         ----------
         points : (n, d) numbers
             They are read a chunk at a time, so a memory-mapped array may be larger than memory.
-            A Dask array gives a Dask array, and nothing is computed until you ask.
+            A Dask array gives a Dask array, and nothing is computed until you ask. They are given
+            as the field's own points were: by the same column names, or in degrees on the globe.
         depth : int
             The length of each address.
         anchored : bool
@@ -474,10 +473,14 @@ class Field:
         depth, beam = checks.integer("depth", depth), checks.integer("beam", beam, 1)
         make_refiner = functools.partial(refiner_of, self, anchored, device)
         if not _dask.is_dask(points):
-            return _descent.encode(make_refiner(), points, depth, self.p, beam, out)
+            table = self._axes.read(points) if self._axes.lonlat else self._axes.select(points)
+            return _descent.encode(make_refiner(), table, depth, self.p, beam, out)
         if out is not None:
             raise InputError("out cannot be used with a Dask array; call store() on the result")
-        table = _descent.as_table(points, self.dim)
+        table = _descent.as_table(points, 2 if self._axes.lonlat else self.dim)
+        if self._axes.lonlat:
+            shape = {"chunks": (table.chunks[0], (self.dim,)), "meta": np.empty((0, 0))}
+            table = table.rechunk({1: -1}).map_blocks(self._axes.read, **shape)
         return cast(Ints, _dask.encode(make_refiner, table, depth, self.p, beam))
 
     def decode(
@@ -567,7 +570,9 @@ def learned(provenance: Provenance, rule: RuleLike, root: Floats, **settings: An
 def provenance_of(field: Field) -> Provenance:
     """What :func:`learned` needs to make this field again."""
     roles = None if field._anchor is None else field._anchor.roles
-    return Provenance(field.observed, roles, field.predictor, field.reason, field.verdict)
+    return Provenance(
+        field.observed, roles, field.predictor, field.reason, field.verdict, field._axes
+    )
 
 
 def rule_of(field: Field) -> Rule:
@@ -604,8 +609,26 @@ def roll_out(
 ) -> Hierarchy:
     """Grow a field's refiner into a hierarchy that has the field's settings."""
     tree, centres, slots, origins = _rollout.grow(refiner, depth, select)
-    radius = field._one_radius() or enclosing_radius(centres, field.root, field.p)
-    arrays = Arrays(tree, centres, slots, field.scale, radius, field.p, field.residual_bound)
-    if refiner.anchor is None:
-        return assemble(arrays)
-    return assemble(arrays, extras_of(refiner.anchor.observed).take(origins))
+    anchor, known = refiner.anchor, np.flatnonzero(origins >= 0)
+    observed = sizes = None
+    if field.observed is not None or field.predictor is not None:
+        observed = np.zeros(len(tree), dtype=bool)
+        observed[known] = anchor is not None
+    if anchor is not None and (seen := anchor.arrays.sizes) is not None:
+        sizes = np.full(len(tree), -1, dtype=index_type(seen[origins[known]].max()))
+        sizes[known] = seen[origins[known]]
+    bound = field.residual_bound
+    arrays = Arrays(
+        tree,
+        centres,
+        slots,
+        field.scale,
+        field._one_radius() or enclosing_radius(centres, field.root, field.p),
+        field.p,
+        bound if bound is None or anchor is None else max(bound, anchor.longest(field.scale)),
+        sizes,
+        observed=observed,
+        focus=None if focus is None else _zoom.node_at(tree, slots, focus),
+        axes=field._axes,
+    )
+    return assemble(arrays, None if anchor is None else extras_of(anchor.observed).take(origins))

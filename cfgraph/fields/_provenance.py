@@ -4,7 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 from cfgraph._base.types import Ints
-from cfgraph.hierarchy import Hierarchy
+from cfgraph.hierarchy import Axes, Hierarchy
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Verdict:
         return {True: "rule found", False: "no rule found", None: "rule untested"}[self.found]
 
     def __str__(self) -> str:
-        return f"{self.summary.capitalize()}: {self.reason}"
+        return f"{self.summary.capitalize()}. {self.reason}"
 
 
 class Provenance(NamedTuple):
@@ -48,3 +48,5 @@ class Provenance(NamedTuple):
     predictor: str | None = None
     reason: str | None = None
     verdict: Verdict | None = None
+    #: How points are read. An observed tree's own axes come first.
+    axes: Axes = Axes()

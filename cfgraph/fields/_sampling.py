@@ -9,6 +9,7 @@ from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.fields._descent import chunks
 from cfgraph.fields._refine import Brood, Refiner
+from cfgraph.rules import NestedRule
 
 #: A path stops once what is left of it is this share of the whole.
 _NEGLIGIBLE = 1e-12
@@ -21,10 +22,14 @@ def sample(refiner: Refiner, n: int, rng: np.random.Generator) -> Floats:
     """Follow ``n`` random paths until they end, or their steps no longer count."""
     memory.require(8 * n * refiner.dim, f"a sample of {n:,} points", "ask for fewer at a time")
     root, seen = refiner.root, 0 if refiner.anchor is None else refiner.anchor.arrays.tree.depth
-    whole = refiner.rule.reach(root.nodes)
-    depth = _MOST_LEVELS if whole is not None and np.isfinite(whole[0]) else _FORGETTING
-    if root.nodes.scale < 1 and depth == _FORGETTING:
-        depth = min(math.ceil(math.log(_NEGLIGIBLE, root.nodes.scale)), _MOST_LEVELS)
+    scale = root.nodes.scale
+    depth = (
+        _FORGETTING if scale == 1 else min(math.ceil(math.log(_NEGLIGIBLE, scale)), _MOST_LEVELS)
+    )
+    # Nested maps shrink at rates of their own, whatever the scale, so each path is watched.
+    whole = refiner.reach(root.nodes) if isinstance(refiner.rule, NestedRule) else None
+    if whole is not None:
+        depth = _MOST_LEVELS
 
     points = np.empty((n, refiner.dim))
     for chunk in chunks(refiner, n):
@@ -35,8 +40,7 @@ def sample(refiner: Refiner, n: int, rng: np.random.Generator) -> Floats:
             ladder = np.cumsum(_shares(refiner, brood), axis=1)
             going = ladder[:, -1] > 0
             if level >= seen and level % _CHECK_EVERY == 0 and whole is not None:
-                left = refiner.rule.reach(batch.nodes)
-                going &= left > _NEGLIGIBLE * (whole[0] if np.isfinite(whole[0]) else 0)
+                going &= _NEGLIGIBLE * whole < refiner.reach(batch.nodes)
             slots = np.sum(ladder <= rng.random((len(rows), 1)) * ladder[:, -1:], axis=1)
             points[rows[~going]] = batch.nodes.centres[~going]
             batch, rows = brood.pick((refiner.k * np.arange(len(rows)) + slots)[going]), rows[going]
@@ -56,7 +60,7 @@ def _shares(refiner: Refiner, brood: Brood) -> Floats:
         shares = np.take_along_axis(shares, brood.roles, axis=1)
     if brood.origin is not None and refiner.anchor is not None:
         sizes = refiner.anchor.arrays.sizes
-        shares = (
-            shares if sizes is None else np.where(brood.origin >= 0, sizes[brood.origin], shares)
-        )
+        if sizes is not None:
+            own = np.where(brood.origin >= 0, sizes[brood.origin], -1)
+            shares = np.where((own > 0).any(axis=1, keepdims=True), own.clip(0), shares)
     return shares if brood.present is None else shares * brood.present

@@ -1,4 +1,4 @@
-"""Choosing a predictor from the observed levels alone."""
+"""Choosing a predictor from the observed levels alone, and judging whether it found a rule."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
+from cfgraph.fields import Verdict
+from cfgraph.hierarchy import Arrays
 from cfgraph.predictors import _linear
+from cfgraph.predictors._align import aligned_roles
 from cfgraph.predictors._gp import gp
+from cfgraph.predictors._lift import Lift
+from cfgraph.predictors._nested import Nesting, contracting
 from cfgraph.predictors._samples import Samples
 from cfgraph.rules import Rule
 
@@ -20,31 +25,46 @@ _EXACT = {
     "position+edge": "affine (position+edge)",
     "family": "affine (family)",
 }
-#: Exact means within this share of a residual, once the rounding of the centres is allowed for.
-_TOLERANCE = 1e-9
 _FOLDS = 3
 #: With fewer deepest parents than this a test is mostly noise; with more than that, one is enough.
 _TOO_FEW, _PLENTY = 8, 200
 #: A skill below this is within what a different seed would change.
 NEGLIGIBLE_SKILL = 0.02
+#: Nested maps are tried in up to this many dimensions, and with up to this many slots.
+_NESTED_DIMENSIONS, _NESTED_SLOTS = 8, 32
 
 
 class Choice(NamedTuple):
-    """A fitted rule, its name, and why it was chosen."""
+    """A fitted rule, its name, and the slot of the rule that each node stands for."""
 
     rule: Rule
     name: str
-    reason: str
+    roles: Ints | None = None
+    #: If it was chosen for the user: why, and whether it is borne out.
+    reason: str | None = None
+    verdict: Verdict | None = None
 
 
-def auto(samples: Samples, *, seed: int) -> Choice:
-    """Take a linear rule if one is exact, or else the best under cross-validation."""
-    return _exact(samples) or _cross_validated(samples, seed)
+def auto(arrays: Arrays, scale: float, *, seed: int, align: bool) -> Choice:
+    """Take a rule that is exact if there is one, or else the best under cross-validation."""
+    samples, roles, nesting = Samples.of(arrays, scale), None, None
+    if choice := _exact(samples, roles):
+        return choice
+    if samples.dim <= _NESTED_DIMENSIONS and samples.k <= _NESTED_SLOTS:
+        nesting = Nesting.of(arrays, scale, align=align)
+        # Two levels show only that families are linear images of one another, as in any generator.
+        if arrays.tree.depth > 2 and nesting.is_exact and nesting.spare > 0:
+            reason = _reproduces("nested", samples, nesting.spare)
+            return Choice(nesting.rule(), "nested", nesting.roles, reason, _proved(reason))
+    if align and (roles := aligned_roles(arrays, samples)) is not None:
+        samples = Samples.of(arrays, scale, roles)
+        if choice := _exact(samples, roles):
+            return choice
+    return _cross_validated(samples, roles, nesting, seed)
 
 
-def _exact(samples: Samples) -> Choice | None:
-    rounding = 4 * np.finfo(float).eps * np.abs(samples.parents.centres).max() / samples.steps
-    allowed = _TOLERANCE * np.abs(samples.targets).max() + rounding
+def _exact(samples: Samples, roles: Ints | None) -> Choice | None:
+    allowed = samples.rounding
     widest = samples.k * (samples.dim + 1)
     for inputs, name in _EXACT.items():
         if inputs == "family" and widest > len(samples):
@@ -53,15 +73,28 @@ def _exact(samples: Samples) -> Choice | None:
             samples, inputs, 1 / (allowed + np.finfo(float).tiny ** 0.25)
         )
         if spare > 0 and (np.abs(samples.misses(rule)).max(axis=(1, 2)) <= allowed).all():
-            reason = (
-                f"{name} reproduces the children of all {len(samples):,} observed parents to "
-                f"rounding error, with {spare:,} more than it needs to be determined"
-            )
-            return Choice(rule, name, reason)
+            reason = _reproduces(name, samples, spare)
+            verdict = _proved(reason)
+            if not samples.targets.any():
+                verdict = Verdict(False, 0.0, "Every child sits on its parent.")
+            return Choice(rule, name, roles, reason, verdict)
     return None
 
 
-def _cross_validated(samples: Samples, seed: int) -> Choice:
+def _proved(reason: str) -> Verdict:
+    return Verdict(True, 1.0, f"The rule is exact: {reason}.")
+
+
+def _reproduces(name: str, samples: Samples, spare: int) -> str:
+    return (
+        f"{name} reproduces the children of all {len(samples):,} observed parents to rounding "
+        f"error, with {spare:,} more than it needs to be determined"
+    )
+
+
+def _cross_validated(
+    samples: Samples, roles: Ints | None, nesting: Nesting | None, seed: int
+) -> Choice:
     candidates: dict[str, Callable[[Samples], Rule]] = {
         "gp": partial(gp, seed=seed),
         "gp (position+edge)": partial(gp, seed=seed, inputs="position+edge"),
@@ -71,29 +104,52 @@ def _cross_validated(samples: Samples, seed: int) -> Choice:
     }
     n_deepest = int(np.sum(samples.levels == samples.levels.max()))
     if n_deepest < _TOO_FEW:
+        too_few = f"the deepest parents are too few to hold any out ({n_deepest})"
         reason = (
-            f"the deepest parents are too few to hold any out ({n_deepest}), so this is untested: "
+            f"{too_few}, so this is untested: "
             "gp averages smooth rules by how well they explain what was seen"
         )
-        return Choice(candidates["gp"](samples), "gp", reason)
+        verdict = Verdict(None, np.nan, f"A test needs {_TOO_FEW} families, and {too_few}.")
+        return Choice(candidates["gp"](samples), "gp", roles, reason, verdict)
 
     folds = samples.folds(_FOLDS, np.random.default_rng(seed))[: 1 if n_deepest > _PLENTY else None]
-    errors = {
-        name: np.concatenate(
-            [np.sum(samples[f].misses(fit(samples[~f])) ** 2, axis=(1, 2)) for f in folds]
-        )
+    rows = np.concatenate([np.flatnonzero(fold) for fold in folds])
+    held = samples[rows]
+    predictions = {
+        name: np.concatenate([samples[fold].predicted(fit(samples[~fold])) for fold in folds])
         for name, fit in candidates.items()
     }
-    stay = errors.pop("stay").mean()
-    skills = {name: 1 - error.mean() / stay if stay else 0.0 for name, error in errors.items()}
-    best, verdict = max(skills, key=skills.__getitem__), "no other rule did clearly better"
+    best, reason = _best_by_slot(held, predictions)
+    lift = Lift.of(held.targets, held.present, predictions[best])
+    if nesting is not None:
+        predicted = np.concatenate([nesting.predicted(nesting.rule(fold))[fold] for fold in folds])
+        nested = Lift.of(held.targets, held.present, predicted)
+        if nested.verdict() and _clearly_below(nested.errors, lift.errors):
+            reason = (
+                f"nested maps predict {len(held):,} held-out families clearly better than {best}, "
+                f"with a lift of {nested.value:.3f} against {lift.value:.3f}"
+            )
+            return Choice(
+                contracting(nesting.rule()), "nested", nesting.roles, reason, nested.verdict()
+            )
+    return Choice(candidates[best](samples), best, roles, reason, lift.verdict())
+
+
+def _best_by_slot(held: Samples, predictions: dict[str, Floats]) -> tuple[str, str]:
+    """The candidate to take, and why."""
+    errors = {
+        name: np.sum((held.targets - predicted) ** 2 * held.present[..., None], axis=(1, 2))
+        for name, predicted in predictions.items()
+    }
+    stay = errors.pop("stay")
+    skills = {name: 1 - e.mean() / stay.mean() if stay.any() else 0.0 for name, e in errors.items()}
+    best, why = max(skills, key=skills.__getitem__), "no other rule did clearly better"
     if not _clearly_below(errors[best], errors["gp"]):
         best = "gp"
-    if skills[best] < NEGLIGIBLE_SKILL:
-        best, verdict = "stay", "no rule showed clear skill"
+    if skills[best] < NEGLIGIBLE_SKILL or not _clearly_below(errors[best], stay):
+        best, why = "stay", "no rule showed clear skill"
     listed = ", ".join(f"{name} {skill:.3f}" for name, skill in skills.items())
-    reason = f"{verdict}; estimated skill on {len(errors['gp']):,} held-out parents: {listed}"
-    return Choice(candidates[best](samples), best, reason)
+    return best, f"{why}; estimated skill on {len(held):,} held-out parents: {listed}"
 
 
 def _clearly_below(errors: Floats, others: Floats) -> bool:

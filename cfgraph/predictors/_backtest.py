@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from cfgraph._base import checks
-from cfgraph._base.types import DeviceLike
+from cfgraph._base.types import Bools, DeviceLike, Floats
 from cfgraph.errors import InputError
 from cfgraph.fields import refiner_of, roll_out
-from cfgraph.hierarchy import arrays_of, as_hierarchy, estimate_scale, reorder_slots
+from cfgraph.hierarchy import Hierarchy, arrays_of, as_hierarchy, estimate_scale, reorder_slots
 from cfgraph.metrics import score
 from cfgraph.predictors._fit import Predictor, fit, name_of
+from cfgraph.predictors._lift import Lift
 
 _QUICK = ("average", "constant", "affine", "gp", "auto")
 
@@ -46,17 +47,23 @@ def backtest(
     -------
     DataFrame
         Indexed by ``predictor``: the columns of :func:`score`, averaged over the hidden levels,
-        and ``skill = 1 - mse / mse of stay``. A skill of 1 is perfect. At 0 or below, the rule is
-        no better than leaving every child on its parent.
+        and two more. ``skill = 1 - mse / mse of stay`` compares with leaving every child on its
+        parent, which even noise can beat. ``lift`` tells a rule from noise: on the first hidden
+        level, it compares with the same prediction turned at random or laid in an even row. Both
+        are 1 for a perfect prediction, and a rule needs a lift of 0.5.
 
     Examples
     --------
     >>> import cfgraph as cg
     >>> h = cg.fields.ifs("sierpinski").rollout(4)
-    >>> cg.backtest(h, ["affine"]).skill.round(6).to_dict()
-    {'stay': 0.0, 'affine': 1.0}
+    >>> cg.backtest(h, ["affine"])[["skill", "lift"]].round(6)
+               skill  lift
+    predictor
+    stay         0.0   0.0
+    affine       1.0   1.0
     """
     h, holdout = as_hierarchy(h), checks.integer("holdout", holdout, 1)
+    arrays_of(h).require_centres("a backtest")
     visible = h.depth - holdout
     if visible < 1:
         raise InputError(
@@ -69,15 +76,31 @@ def backtest(
     if arrays_of(h).scale_estimated:
         scale = estimate_scale(arrays_of(seen).tree, seen.centres, h.p, quiet=True)
 
-    rows = {}
+    rows, lifts, hidden = {}, {}, _families(h, visible, h.k)
     for name, predictor in _named(_QUICK if predictors is None else predictors).items():
         field = fit(seen, predictor, scale=scale, seed=seed, device=device)
         # Early leaves are already known to have no hidden children.
         grown = roll_out(field, refiner_of(field, True, device, early_leaves=False), h.depth)
         rows[name] = score(h, grown).iloc[visible + 1 :].mean()
+        lifts[name] = _lift(hidden, _families(grown, visible, h.k))
     report = pd.DataFrame(rows).T.rename_axis("predictor")
     report["skill"] = 1 - report["mse"] / (report["mse"]["stay"] or np.nan)
+    report["lift"] = lifts
     return report
+
+
+def _families(h: Hierarchy, level: int, k: int) -> tuple[Floats, Bools]:
+    """The steps ``(n, K, d)`` from each node of a level to its children, and which ones exist."""
+    arrays = arrays_of(h)
+    nodes = arrays.tree.level(level)
+    children = arrays.child_table(nodes.stop, k)[nodes]
+    present = children >= 0
+    return (h.centres[children] - h.centres[nodes, None]) * present[..., None], present
+
+
+def _lift(true: tuple[Floats, Bools], predicted: tuple[Floats, Bools]) -> float:
+    (steps, present), parents = true, true[1].any(axis=1)
+    return Lift.of(steps[parents], present[parents], predicted[0][parents]).value
 
 
 def _named(predictors: Any) -> dict[str, Predictor]:

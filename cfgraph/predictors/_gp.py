@@ -7,6 +7,7 @@ trusted, so the prediction averages a grid of them by their evidence, pooled ove
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 
 import numpy as np
@@ -26,13 +27,20 @@ _NOISE_PRIOR = np.where(_NOISES <= 1e-6, 50.0, 1.0)
 _EXACT = 200
 #: Past that, all parents are fitted through this many inducing points.
 _INDUCING = 512
+#: It takes this many parents for the fit to say anything about its own errors.
+_ENOUGH_TO_JUDGE = 10
 
 
 def gp(samples: Samples, *, seed: int, inputs: str = "position") -> GaussianProcessRule:
     """Fit a Gaussian process to the given ``inputs``."""
     checks.choice("inputs", inputs, [name for name in INPUTS if name != "nothing"])
     kernels = [Kernel(*curve, *mix) for curve in _CURVES for mix in _SLOPES_AND_BENDS]
-    return _fit(samples, inputs, kernels, seed)
+    rule = _fit(samples, inputs, kernels, seed)
+    if len(samples) >= _ENOUGH_TO_JUDGE or not rule.size:
+        return rule
+    # So few parents fit any curve, so a new residual may be off by as much as a residual's length.
+    blind = float(np.mean(samples.targets[samples.present] ** 2)) / rule.size
+    return dataclasses.replace(rule, noise=max(rule.noise, blind))
 
 
 def ridge(samples: Samples, *, seed: int, inputs: str = "position") -> LinearRule:

@@ -28,9 +28,11 @@ class Samples:
     scale: float
 
     @classmethod
-    def of(cls, arrays: Arrays, scale: float) -> Samples:
-        """Every parent of a tree."""
+    def of(cls, arrays: Arrays, scale: float, roles: Ints | None = None) -> Samples:
+        """Every parent of a tree. ``roles`` gives each node another slot than its own."""
         tree, k = arrays.tree, arrays.k
+        if roles is not None:
+            arrays = dataclasses.replace(arrays, slots=roles)
         if scale**tree.depth < 1e-150:
             raise InputError(
                 f"scale ** depth = {scale:g} ** {tree.depth} is too small to divide steps by; "
@@ -82,11 +84,20 @@ class Samples:
                 groups.setdefault(filled.tobytes(), []).append(slot)
         return ((np.array(slots), self.present[:, slots[0]]) for slots in groups.values())
 
+    def predicted(self, rule: Rule) -> Floats:
+        """The residuals that a rule gives these parents."""
+        chunks = memory.chunks(len(self), rule.row_bytes)
+        return np.concatenate([rule.residuals(self.parents[rows]) for rows in chunks])
+
     def misses(self, rule: Rule) -> Floats:
         """The targets less the rule's residuals, zero where there is no child."""
-        chunks = memory.chunks(len(self), rule.row_bytes)
-        predicted = np.concatenate([rule.residuals(self.parents[rows]) for rows in chunks])
-        return (self.targets - predicted) * self.present[..., None]
+        return (self.targets - self.predicted(rule)) * self.present[..., None]
+
+    @property
+    def rounding(self) -> Floats:
+        """For each parent, the largest miss that still counts as exact."""
+        centres = 4 * np.finfo(float).eps * np.abs(self.parents.centres).max() / self.steps
+        return 1e-9 * np.abs(self.targets).max() + centres
 
     def folds(self, count: int, rng: np.random.Generator) -> list[Bools]:
         """Split the deepest parents into up to ``count`` test sets.
@@ -99,3 +110,9 @@ class Samples:
             groups = np.arange(len(self))
         names = rng.permutation(np.unique(groups[deepest]))
         return [np.isin(groups, names[i::count]) for i in range(min(count, len(names)))]
+
+
+def roles_of(arrays: Arrays, orders: Ints) -> Ints:
+    """Each node's role, given for each parent a permutation of its slots."""
+    rows = np.cumsum(arrays.tree.n_children > 0) - 1
+    return np.append(-1, orders[rows[arrays.tree.parents[1:]], arrays.slots[1:]])

@@ -19,6 +19,8 @@ from ._plain import RuleLike as RuleLike
 from ._plain import as_rule as as_rule
 from ._plain import unwrapped as unwrapped
 from ._reach import steps_below as steps_below
+from ._resampled import ResampledRule as ResampledRule
 from ._rule import Rule as Rule
 from ._rule import prunes as prunes
 from ._rule import require_stateless as require_stateless
+from ._span import SpanRule as SpanRule

@@ -7,7 +7,7 @@ import torch
 from array_api_compat import array_namespace
 
 import cfgraph as cg
-from tests.trees import random_tree
+from tests.trees import lifted, random_tree
 
 
 class Fork(cg.Rule):
@@ -68,6 +68,11 @@ MAKERS = {
     "admissible": cg.fields.admissible_cfg,
     "ifs": lambda: cg.fields.ifs("koch", nonlinear=True),
     "nested": lambda: cg.fields.ifs("random", nested=True),
+    "fitted nested": fitted("nested"),
+    "resampled": fitted("resample"),
+    "span": lambda: cg.fit(
+        lifted(cg.fields.matched_cfg(0, k=2).rollout(3), 70)[0], "gp", inputs="edge"
+    ),
     "average": fitted("average"),
     "affine": fitted("affine"),
     "gp": fitted("gp", inputs="family"),

@@ -76,8 +76,9 @@ def test_decode_and_encode_agree_with_the_rollout(field, anchored):
     h, points = field.rollout(DEPTH, anchored=anchored), points_for(field)
     np.testing.assert_allclose(field.decode(h.addresses, anchored=anchored), h.centres, atol=1e-8)
     addresses = field.encode(points, DEPTH, anchored=anchored)
-    np.testing.assert_array_equal(addresses, h.addresses[h.locate(points)])
-    errors = (cg.quantisation_error(x, points, DEPTH, anchored=anchored) for x in (field, h))
+    np.testing.assert_array_equal(addresses[:, : h.depth], h.addresses[h.locate(points)])
+    assert (addresses[:, h.depth :] == -1).all()  # A random tree can die out.
+    errors = (cg.quantisation_error(x, points, h.depth, anchored=anchored) for x in (field, h))
     np.testing.assert_allclose(*errors)
 
 

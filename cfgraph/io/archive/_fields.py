@@ -13,7 +13,7 @@ from cfgraph.errors import InputError
 from cfgraph.fields import Field, Provenance, Verdict, learned, provenance_of, rule_of
 from cfgraph.io.archive._container import Packer, Unpacker
 from cfgraph.io.archive._rules import RulePacker, unpack_rule
-from cfgraph.io.archive._trees import pack_tree, unpack_tree
+from cfgraph.io.archive._trees import pack_axes, pack_tree, unpack_axes, unpack_tree
 from cfgraph.rules import Rule
 
 _FIELD_SETTINGS = ("scale", "radius", "p", "residual_bound")
@@ -22,7 +22,8 @@ _PROBES, _PROBE_DEPTH = 8, 4
 
 def pack_field(packer: Packer, field: Field) -> dict[str, Any]:
     """Describe a field: its rule, its settings and where it came from."""
-    rules, (observed, roles, predictor, reason, verdict) = RulePacker(packer), provenance_of(field)
+    observed, roles, predictor, reason, verdict, axes = provenance_of(field)
+    rules = RulePacker(packer)
     return {
         "rule": rules.rule("rule", rule_of(field)),
         "users_module": rules.users_class,
@@ -34,6 +35,7 @@ def pack_field(packer: Packer, field: Field) -> dict[str, Any]:
         "predictor": predictor,
         "reason": reason,
         "verdict": None if verdict is None else packer.encode(list(dataclasses.astuple(verdict))),
+        "axes": pack_axes(axes),
     }
 
 
@@ -41,7 +43,7 @@ def _probe(field: Field, centres: Floats) -> Floats:
     """Some of the rule's work. Weights alone would not tell a ReLU network from a tanh one."""
     if checks.is_module(field.rule):
         return field.residuals(centres)
-    addresses = field.encode(centres, _PROBE_DEPTH, anchored=False)
+    addresses = field.encode(provenance_of(field).axes.show(centres), _PROBE_DEPTH, anchored=False)
     return field.decode(addresses, anchored=False) - field.root
 
 
@@ -63,6 +65,7 @@ def unpack_field(unpacker: Unpacker, content: dict[str, Any], users: object) -> 
             content["predictor"],
             content["reason"],
             None if verdict is None else Verdict(*unpacker.decode(verdict)),
+            unpack_axes(content.get("axes")),
         ),
         unpack_rule(unpacker, content["rule"], users),
         unpacker.array(content["root"]),
@@ -76,7 +79,8 @@ def unpack_field(unpacker: Unpacker, content: dict[str, Any], users: object) -> 
                 f"rule takes the numbers of the saved {content['users_module']}, but gives other "
                 "residuals with them; it must compute the same function"
             )
-    field.encode([field.root], 2)  # If the parts do not fit together, fail now.
+    # If the parts do not fit together, fail now.
+    field.encode(provenance_of(field).axes.show(field.root[None]), 2)
     return field
 
 

@@ -1,0 +1,34 @@
+"""Pairing the children of one family with those of another, whatever their order."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from cfgraph._base import memory
+from cfgraph._base.types import Bools, Floats, Ints
+
+
+def best_matching(seen: Floats, present: Bools, predicted: Floats) -> Ints:
+    """For each family ``(K, d)`` that was seen, the permutation that pairs it with a predicted one.
+
+    Entry ``[i, j]`` is the predicted child that goes with child ``j``. The sum of the squared
+    distances of the children that are ``present`` is least. Ties favour the given order.
+    """
+    n, k, _ = predicted.shape
+    orders = np.empty((n, k), dtype=np.int64)
+    for rows in memory.chunks(n, 24 * k * k):
+        costs = np.sum(predicted[rows] ** 2, axis=2)[:, None] - 2 * seen[rows] @ predicted[rows].mT
+        costs *= present[rows, :, None]
+        costs -= 1e-12 * np.ptp(costs, axis=(1, 2), keepdims=True) * np.eye(k)
+        costs[:, np.arange(k), np.arange(k)] -= np.finfo(float).tiny
+        # Usually each child's nearest is a different one, and then that pairing is the best.
+        nearest = costs.argmin(axis=2)
+        for row in np.flatnonzero((np.sort(nearest, axis=1) != np.arange(k)).any(axis=1)):
+            nearest[row] = linear_sum_assignment(costs[row])[1]
+        orders[rows] = nearest
+    return orders
+
+
+def matched_errors(seen: Floats, present: Bools, predicted: Floats) -> Floats:
+    """Each family's summed squared error under its best matching."""
+    paired = np.take_along_axis(predicted, best_matching(seen, present, predicted)[..., None], 1)
+    return np.sum((seen - paired) ** 2 * present[..., None], axis=(1, 2))

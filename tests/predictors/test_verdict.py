@@ -1,0 +1,117 @@
+"""A rule is found where there is one, and nowhere else."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import cfgraph as cg
+from cfgraph.predictors._lift import Lift
+from cfgraph.predictors._matching import best_matching, matched_errors
+from tests.trees import lifted, random_maps
+
+pytestmark = pytest.mark.filterwarnings("ignore:edges grow with depth")
+
+NOISES = [("normal", 2), ("normal", 4), ("exponential", 2), ("exponential", 3), ("uniform", 3)]
+
+
+@pytest.mark.parametrize("k", [2, 3, 5])
+def test_matching_is_the_best_of_all_permutations(k):
+    rng = np.random.default_rng(k)
+    (seen, predicted), present = rng.normal(size=(2, 40, k, 2)), rng.random((40, k)) < 0.8
+    naive = [
+        np.sum((seen - predicted[:, order]) ** 2 * present[..., None], axis=(1, 2))
+        for order in itertools.permutations(range(k))
+    ]
+    np.testing.assert_allclose(matched_errors(seen, present, predicted), np.min(naive, axis=0))
+    assert (best_matching(seen, present, 0 * predicted) == np.arange(k)).all()
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3])
+@pytest.mark.parametrize(("kind", "k"), NOISES)
+def test_noise_has_no_rule(kind, k, dim):
+    points = getattr(np.random.default_rng(100 + dim), kind)(size=(4000, dim))
+    field = cg.fit(cg.cluster(points, k, 4))
+    assert field.verdict.found is False
+    assert "no rule found" in repr(field)
+
+
+def test_noise_has_skill_but_no_lift_in_any_space():
+    h = cg.cluster(np.random.default_rng(0).random((20_000, 2)), 3, 5)
+    for tree in (h, cg.reorder_slots(lifted(h, 12)[0])):
+        report = cg.backtest(tree, ["average", "auto"])
+        assert report.skill["auto"] > 0.2
+        assert report.lift.max() < 0.4
+
+
+def test_noise_on_the_globe_has_no_rule():
+    degrees = np.random.default_rng(0).uniform([-180, -60], [180, 60], (8000, 2))
+    assert cg.fit(cg.cluster(degrees, 3, 5, lonlat=True)).verdict.found is False
+
+
+def test_a_uniform_square_in_four_parts_is_a_quadtree():
+    grid = np.stack(np.meshgrid(*[np.arange(64.0)] * 2), axis=-1).reshape(-1, 2)
+    points = grid + np.random.default_rng(0).normal(0, 0.2, grid.shape)
+    assert cg.fit(cg.cluster(points, 4, 3)).verdict.found
+
+
+@pytest.mark.parametrize(
+    "true",
+    [
+        *(cg.fields.matched_cfg(trial) for trial in range(3)),
+        cg.fields.matched_cfg(1, dim=3, k=4),
+        cg.fields.admissible_cfg(k=2),
+        cg.fields.ifs("koch"),
+        cg.fields.ifs("cantor", nonlinear=True),
+        cg.fields.nested_ifs(random_maps(0)),
+    ],
+)
+def test_rules_are_found(true):
+    verdict = cg.fit(true.rollout(4)).verdict
+    assert verdict.found is True
+    assert verdict.evidence >= 0.5
+    assert cg.backtest(true.rollout(5), ["auto"]).lift["auto"] > 0.7
+
+
+def test_too_little_data_leaves_it_open():
+    field = cg.fit(cg.fields.matched_cfg(0).rollout(2))
+    assert field.verdict.found is None
+    assert not field.verdict
+    assert "too few" in field.verdict.reason
+    assert "untested" in repr(field)
+
+
+def test_a_lucky_few_are_no_rule():
+    errors = np.array([0.0] * 6 + [0.6] * 3)
+    assert Lift(errors, np.ones(9)).verdict().found is None
+    assert Lift(errors, np.array([100.0] + [0.0] * 8)).verdict().found is False
+
+
+def test_means_of_equal_clusters_are_not_taken_for_nested_maps():
+    leaves = np.random.default_rng(0).normal(size=(8, 3))
+    levels = [leaves.reshape(2**level, -1, 3).mean(axis=1) for level in range(4)]
+    assert not cg.fit(cg.Hierarchy.from_levels(levels)).verdict
+
+
+def test_only_auto_gives_one_and_it_is_saved(tmp_path):
+    h = cg.fields.matched_cfg(0).rollout(4)
+    assert cg.fit(h, "gp").verdict is None
+    assert cg.fields.matched_cfg(0).verdict is None
+    for field in (cg.fit(h), cg.fit(h.truncate(2))):
+        cg.save(field, tmp_path / "field")
+        assert str(cg.load(tmp_path / "field").verdict) == str(field.verdict)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_auto_is_not_worse_than_stay_on_a_long_blob(seed):
+    points = np.random.default_rng(seed).normal(size=(5000, 2)) * [10, 1]
+    assert cg.backtest(cg.cluster(points, 3, 4), ["auto"]).skill["auto"] > -0.02
+
+
+@pytest.mark.parametrize("seen", [1, 2, 3, 4])
+def test_uncertainty_is_honest_on_noise_at_every_depth(seen):
+    true = cg.cluster(np.random.default_rng(seen).random((8000, 2)), 3, seen + 1)
+    field = cg.fit(true.truncate(seen), "gp")
+    errors = np.linalg.norm(field.rollout(seen + 1).centres - true.centres, axis=1)
+    grown = true.node_levels > seen
+    assert np.mean(errors[grown] <= 3 * field.uncertainty(seen + 1)[grown]) >= 0.95
