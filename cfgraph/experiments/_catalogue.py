@@ -14,6 +14,7 @@ from cfgraph.experiments import _pictures, _tables
 from cfgraph.experiments._runner import Case, Experiment, Method
 from cfgraph.experiments._truths import Embedded, Fractal, Matched
 from cfgraph.fields import BENCHMARKS
+from cfgraph.predictors import best_matching
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +60,7 @@ def synthetic(name: str, effort: Effort) -> Experiment:
         panels = {
             order: (2, {"slots": order}) for order in ("original", "permuted", "canonicalised")
         }
+        panels[_ALIGNED] = 4, {"slots": "permuted"}
         left_out = ("Affine", "Learnable Const", "Avg Residual")
     cases = [
         Case(panel, trial, Matched(trial, effort.depth, **how), observed, trial)
@@ -67,7 +69,8 @@ def synthetic(name: str, effort: Effort) -> Experiment:
     ]
     methods = [method for method in methods if method.label not in left_out]
     measure = _relative_mse if name == "figure10" else level_mse
-    return Experiment(name, title, cases, methods, measure, _tables.curves, _pictures.curves)
+    show, exceptions = (_tables.curves, _pictures.curves), {_ALIGNED: _paired_mse}
+    return Experiment(name, title, cases, methods, measure, *show, exceptions=exceptions)
 
 
 def embeddings(
@@ -100,6 +103,8 @@ def embeddings(
 
 
 _AUTO = Method("cfgraph auto", "auto")
+#: Hidden slots that are random cannot be predicted, so this panel of ours pairs the children up.
+_ALIGNED = "permuted, levels 0-4 seen, children paired"
 #: How Figure 2 trains. The paper says that its image experiments train in the same way.
 _MAIN_SCHEDULE = {"final_rate": 1e-5, "clip": 1.0}
 
@@ -110,7 +115,7 @@ def _paper_methods(network: str, epochs: int, **schedule: float) -> list[Method]
         Method("CFP", network, recipe),
         Method("Affine", "affine", recipe),
         Method("Learnable Const", "constant", recipe),
-        Method("Avg Residual", "average"),
+        Method("Avg Residual", "average", {"align": False}),
     ]
 
 
@@ -138,6 +143,18 @@ def level_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:
     """The ``mse`` of ``score`` alone, for two complete trees, where rows are addresses."""
     squared = pd.DataFrame({"mse": np.mean((true.centres - predicted.centres) ** 2, axis=1)})
     return squared.groupby(pd.Index(true.node_levels, name="level")).mean()
+
+
+def _paired_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:
+    """The same, after pairing each true family with its predicted one, from the root down."""
+    partners, errors = np.zeros(1, dtype=np.int64), [0.0]
+    for level in range(1, true.depth + 1):
+        seen, made = (h.centres_at(level).reshape(-1, true.k, true.dim) for h in (true, predicted))
+        orders = best_matching(seen, np.ones(seen.shape[:2], dtype=bool), made[partners])
+        partners = (true.k * partners[:, None] + orders).ravel()
+        misses = true.centres_at(level) - predicted.centres_at(level)[partners]
+        errors.append(float(np.mean(misses**2)))
+    return pd.DataFrame({"mse": errors}).rename_axis("level")
 
 
 def _relative_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,6 +15,9 @@ from matplotlib.figure import Figure
 import cfgraph as cg
 from cfgraph._base.notices import progress
 from cfgraph._base.tables import write_csv
+
+#: Scores by level, for a true and a predicted hierarchy.
+Measure: TypeAlias = Callable[[cg.Hierarchy, cg.Hierarchy], pd.DataFrame]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,11 +51,13 @@ class Experiment:
     title: str
     cases: Sequence[Case]
     methods: Sequence[Method]
-    measure: Callable[[cg.Hierarchy, cg.Hierarchy], pd.DataFrame]
+    measure: Measure
     summarise: Callable[[Results], pd.DataFrame]
     draw: Callable[[Results], Figure]
     #: The method whose rollouts are drawn, if any. Those of trial 0 are kept.
     pictured: str | None = None
+    #: Groups that are measured in some other way.
+    exceptions: Mapping[str, Measure] = dataclasses.field(default_factory=dict)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,7 +85,8 @@ def run(experiment: Experiment, folder: Path, device: str | None = None) -> Resu
                 predicted = _predict(truth(), case, method, device)
                 for path, h in zip(kept, (truth(), predicted), strict=False):
                     cg.save(h, path)
-                unseen = experiment.measure(truth(), predicted).loc[case.observed + 1 :]
+                measure = experiment.exceptions.get(case.group, experiment.measure)
+                unseen = measure(truth(), predicted).loc[case.observed + 1 :]
                 write_csv(unseen.reset_index(), scores)
             if pictured:
                 true, predicted = map(cg.load, kept)
