@@ -25,7 +25,10 @@ class Format:
 
     def read_header(self, text: str) -> dict[str, Any]:
         """Invert :meth:`header`, refusing other formats and later versions."""
-        header = json.loads(text)
+        try:
+            header = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise InputError(f"it is damaged: cfgraph's header is not JSON ({error})") from error
         if header["format"] != self.name:
             raise InputError(f"its format is {header['format']!r}, not {self.name!r}")
         version = header["version"]

@@ -193,3 +193,16 @@ def test_graph_tool_coordinates(kind, spell, read):
 )
 def test_graph_tool_types(kind, text, value, read):
     assert_same(read(f"{key('k', kind)}<graph>{node('a', k=text)}</graph>").nodes["a"]["k"], value)
+
+
+def test_osmnx_declares_its_numbers_as_text(read):
+    nodes = node("a", x="0.0", y="0.0") + node("b", x="3.0", y="4.0") + node("c", x="-1.0", y="0")
+    edges = "".join(
+        f'<edge source="a" target="{end}" id="0"><data key="length">{length}</data></edge>'
+        for end, length in [("b", "7.5"), ("c", "1.0")]
+    )
+    keys = key("x", "string") + key("y", "string") + key("length", "string", "edge")
+    g = read(f"{keys}<graph>{nodes}{edges}</graph>")
+    assert g.nodes["b"]["x"] == "3.0"
+    assert cg.Hierarchy.from_networkx(g).centres.tolist() == [[0, 0], [3, 4], [-1, 0]]
+    assert cg.diameter(g, "length") == 8.5

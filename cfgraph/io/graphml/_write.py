@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
 from typing import TYPE_CHECKING
+from xml.sax.saxutils import quoteattr
 
 import networkx as nx
 
@@ -254,7 +255,7 @@ class _GraphWriter(_Writer):
         g = self.g
         as_text = all(isinstance(v, str) and v and not ILLEGAL.search(v) for v in g)
         ids = g if as_text else (dumps(self.encoder.attribute("node key", v)) for v in g)
-        self.ids = dict(zip(g, quoted(ids), strict=True))
+        self.ids = dict(zip(g, map(quoteattr, ids), strict=True))
         self.declare("node", {}, g.nodes.values())
         keyed = {EDGE_KEY: "string"} if g.is_multigraph() else {}
         self.declare("edge", keyed, (data for _, _, data in g.edges(data=True)))

@@ -32,14 +32,14 @@ class Block:
     """Some consecutive nodes, or edges."""
 
     domain: str
-    #: The XML attributes, :func:`quoted`: ``id``, and an edge's ``source`` and ``target``.
+    #: The XML attributes, in quotes: ``id``, and an edge's ``source`` and ``target``.
     identity: Mapping[str, Sequence[str]]
     columns: Columns
 
 
-def quoted(ids: Iterable[str | int]) -> list[str]:
-    """Ids as the values of XML attributes."""
-    return [quoteattr(name) if isinstance(name, str) else f'"{name}"' for name in ids]
+def quoted(numbers: Iterable[int]) -> list[str]:
+    """Numbers as the values of XML attributes."""
+    return [f'"{number}"' for number in numbers]
 
 
 def document(
