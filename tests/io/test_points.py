@@ -347,3 +347,7 @@ def test_a_label_may_start_like_a_comment(read):
 def test_lines_are_counted_with_the_comments(read):
     with pytest.raises(InputError, match=r"line 4 \(row 2"):
         read("x,y\n1,2\n# next\n3,oops\n")
+
+
+def test_an_empty_cell_does_not_run_into_the_next(read):
+    assert read(";1496\n;2800\n") == [[1496], [2800]]

@@ -48,7 +48,8 @@ class Table:
             io.BytesIO(body.encode()),
             engine="c",
             sep=r"\s+" if delimiter == " " else delimiter,
-            decimal=self.layout.decimal or "\0",  # With no mark, only whole numbers are parsed.
+            # No cell holds a CR, so while the mark is in doubt only whole numbers are parsed.
+            decimal=self.layout.decimal or "\r",
             header=None,
             skipinitialspace=True,
             na_filter=False,
