@@ -37,7 +37,7 @@ def same_centre(centres: Floats, p: float, tol: float | None) -> Ints:
 def _crowded(centres: Floats, tol: float) -> Ints:
     """The nodes that may be within ``tol`` of another, in any norm: their shadows on a line are."""
     line = np.random.default_rng(0).uniform(1, 2, centres.shape[1])
-    shadows = centres @ (line / line.sum())
+    shadows = centres @ (line / np.sum(line))
     error = 2 * (centres.shape[1] + 1) * np.spacing(max(centres.max(), -centres.min()))
     order = np.argsort(shadows)
     close = np.diff(shadows[order]) <= tol + error

@@ -119,12 +119,12 @@ def test_gaps_agree_with_a_convex_solver(case, radius):
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize(("shift", "radius"), [(0, 1), (0, 0.7), (0.5, 1), (0.2, 2)])
+@pytest.mark.parametrize(("shift", "radius"), [(0, 1), (0, 0.7), (0.5, 1), (0.2, 2), (0.2, 0.7)])
 def test_distance_between_cells_of_different_balls(seed, shift, radius):
     tree, centres = complete(3, 2, k=2, seed=seed + 100)
     one = Cells(*complete(3, 2, k=2, seed=seed), 1, 2)
     two = Cells(tree, radius * centres + shift, radius, 2)
-    for u, v in (seed % 7, 2 * seed % 7), (1, 2):
+    for u, v in (seed % 7, 2 * seed % 7), (1, 2), (3, 1):
         a, b = Brute(one, u), Brute(two, v)
         assert -1e-12 < one[u].hausdorff(two[v]) - max(a.reach(b), b.reach(a)) < 2e-3
 
