@@ -1,6 +1,7 @@
-"""Pictures, drawn with matplotlib.
+"""Pictures, drawn with matplotlib, and a page to explore a hierarchy in.
 
-Every function draws on ``ax``, or on a new figure if there is none, and returns the axes.
+Every function but :func:`interactive` draws on ``ax``, or on a new figure if there is none, and
+returns the axes.
 """
 
 from cfgraph.plot._cells import cells
@@ -9,6 +10,7 @@ from cfgraph.plot._convergence import convergence
 from cfgraph.plot._dendrogram import dendrogram
 from cfgraph.plot._errors import errors
 from cfgraph.plot._hierarchy import hierarchy
+from cfgraph.plot._interactive import interactive
 from cfgraph.plot._persistence import persistence
 from cfgraph.plot._quotient import quotient
 
@@ -19,6 +21,7 @@ __all__ = [
     "dendrogram",
     "errors",
     "hierarchy",
+    "interactive",
     "persistence",
     "quotient",
 ]

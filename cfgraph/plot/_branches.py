@@ -1,5 +1,7 @@
 """Places and colours that follow a tree's branches."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.colors import to_rgba_array
 
@@ -9,6 +11,7 @@ from cfgraph.tree import Tree
 
 #: The branches' colours as RGB, and last the root's.
 PALETTE = to_rgba_array([*_canvas.COLOURS, _canvas.GREY])[:, :3]
+_MOST_BANDS = 24
 
 
 def columns(tree: Tree) -> Floats:
@@ -18,6 +21,21 @@ def columns(tree: Tree) -> Floats:
     # The leaves under a node's earlier siblings, which are the nodes just before it.
     skipped = np.append(0, before[1:] - before[tree.first_child[tree.parents[1:]]])
     return tree.propagate(skipped) + (leaves - 1) / 2
+
+
+def spread(tree: Tree, lengths: Floats) -> Floats:
+    """Felsenstein's equal-angle layout: each edge points along the middle of its leaves' wedge."""
+    angles = 2 * np.pi * (columns(tree) + 0.5) / np.count_nonzero(tree.n_children == 0)
+    steps = lengths[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    steps[0] = 0
+    return tree.propagate(steps)
+
+
+def bands(tree: Tree) -> Iterator[tuple[int, slice]]:
+    """Each level and its nodes. Those of a very deep tree come in runs, named by the first."""
+    step = -(-(tree.depth + 1) // _MOST_BANDS)
+    for level in range(0, tree.depth + 1, step):
+        yield level, slice(tree.offsets[level], tree.offsets[min(level + step, tree.depth + 1)])
 
 
 def branch_colours(tree: Tree, slots: Ints) -> Ints:

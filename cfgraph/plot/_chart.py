@@ -21,7 +21,7 @@ class LogChart:
         self.ax = _canvas.axes(ax)
         #: The legend, as pairs of a handle and a label.
         self.keys: list[tuple[Artist, object]] = []
-        self._floor, self._rows = floor, 0
+        self._floor, self._rows, self._top_rows = floor, 0, 0
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
         """Shade between two curves."""
@@ -35,6 +35,14 @@ class LogChart:
             along_edge = self.ax.get_xaxis_transform()
             _canvas.dots(self.ax, xy, marker="v", markersize=5, color=colour, transform=along_edge)
 
+    def mark_ceiling(self, x: Floats, colour: str) -> None:
+        """Mark one series' infinities, in a row of their own along the top."""
+        if len(x):
+            self._top_rows += 1
+            xy = np.column_stack([x, np.full(len(x), 1 - _ROW * self._top_rows)])
+            along_edge = self.ax.get_xaxis_transform()
+            _canvas.dots(self.ax, xy, marker="^", markersize=5, color=colour, transform=along_edge)
+
     def finish(self, across: str, up: str) -> Axes:
         """Scale and label the axes, and add the legend."""
         ax = self.ax
@@ -42,11 +50,14 @@ class LogChart:
         if empty:  # There is nothing to scale by, which matplotlib would warn of.
             ax.set_ylim(0.1, 1, auto=None)
         ax.set_yscale("log")
-        if self._rows and not empty:
+        if (self._rows or self._top_rows) and not empty:
             self._make_room()
         if self._rows:
             key = Line2D([], [], color=_canvas.GREY, marker="v", markersize=5, linestyle="none")
             self.keys.append((key, f"{self._floor:g} or less" if self._floor else "zero"))
+        if self._top_rows:
+            key = Line2D([], [], color=_canvas.GREY, marker="^", markersize=5, linestyle="none")
+            self.keys.append((key, "unbounded"))
         ax.set_xlabel(across)
         ax.set_ylabel(up, **_canvas.LITERAL)
         ax.grid(alpha=0.25)
@@ -57,7 +68,8 @@ class LogChart:
 
     def _make_room(self) -> None:
         low, high = self.ax.get_ylim()
-        share = _ROW * min(self._rows, 10)
-        bottom = low * (low / high) ** (share / (1 - share))
-        self.ax.update_datalim([(self.ax.dataLim.x0, bottom)], updatex=False)
+        for end, other, rows in ((low, high, self._rows), (high, low, self._top_rows)):
+            if share := _ROW * min(rows, 10):
+                beyond = end * (end / other) ** (share / (1 - share))
+                self.ax.update_datalim([(self.ax.dataLim.x0, beyond)], updatex=False)
         self.ax.autoscale_view()

@@ -21,11 +21,12 @@ _ENDS: dict[str, Any] = {"marker": "_", "markersize": 8, "markeredgewidth": 1.5}
 
 
 def convergence(report: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the Gromov-Hausdorff distance from each truncation to the whole hierarchy.
+    """Draw the Gromov-Hausdorff distance from each truncation to a hierarchy or a completion.
 
     Each metric has a colour. A bar spans the interval that holds the distance, and a solid line
-    joins the upper ends. The dashed line is the tail bound on the distance to the completion, where
-    that is finite.
+    joins the upper ends. A triangle on the top edge marks an interval with no upper end. If the
+    report is of a field, the distance is to its completion. Otherwise it is to the whole hierarchy,
+    and a dashed line is the tail bound on the distance to the completion, where that is finite.
 
     Parameters
     ----------
@@ -51,26 +52,35 @@ def convergence(report: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         raise InputError(
             f"report must be the table from cg.compare_depths, with columns {_COLUMNS}; got {came}"
         )
+    to_completion = report.attrs.get("completion", False)
     chart = LogChart(ax)
     for metric, rows in report.groupby("metric", sort=False):
         depth, lower, upper, tail = rows.sort_values("depth")[_COLUMNS[1:]].to_numpy(float).T
         colour, width = _LINES.get(metric, (_canvas.INK, 1.5))
         chart.mark_floor(depth[upper == 0], colour)
+        chart.mark_ceiling(depth[upper == np.inf], colour)
         upper = _drawable(upper)
         chart.ax.plot(depth, upper, color=colour, linewidth=width, label=str(metric), **_ENDS)
         chart.ax.plot(depth, _drawable(lower), color=colour, linestyle="none", **_ENDS)
         # A lower bound of zero runs off the bottom of the axis.
         chart.ax.vlines(depth, lower, upper, color=colour, linewidth=1.5)
         chart.band(depth, lower, upper, colour)
-        chart.ax.plot(depth, _drawable(tail), color=colour, label=f"{metric} bound", **_DASHED)
-        uses_cells = metric in METRICS and METRICS[metric].uses_cells
-        estimated = uses_cells and not report.attrs.get("certified", True)
-        chart.keys.append((Line2D([], [], color=colour), f"{metric}{' (estimated)' * estimated}"))
+        if not to_completion:
+            chart.ax.plot(depth, _drawable(tail), color=colour, label=f"{metric} bound", **_DASHED)
+        label = f"{metric} (estimated)" if metric in _estimated(report) else metric
+        chart.keys.append((Line2D([], [], color=colour), label))
     bar = Line2D([], [], color=_canvas.INK, linestyle="none", marker="|", ms=10, mew=1.5)
     chart.keys.append((bar, "interval"))
-    if np.isfinite(report["tail_bound"].to_numpy(float)).any():
+    if not to_completion and np.isfinite(report["tail_bound"].to_numpy(float)).any():
         chart.keys.append((Line2D([], [], color=_canvas.INK, **_DASHED), "tail bound"))
-    return chart.finish("depth", "Gromov–Hausdorff distance")
+    return chart.finish("depth", "Gromov–Hausdorff distance" + " to the completion" * to_completion)
+
+
+def _estimated(report: pd.DataFrame) -> list[str]:
+    """The metrics whose rows are not certified. Unless the report names them, they use cells."""
+    if report.attrs.get("certified", True):
+        return []
+    return report.attrs.get("estimated", [name for name in METRICS if METRICS[name].uses_cells])
 
 
 def _drawable(values: Floats) -> Floats:

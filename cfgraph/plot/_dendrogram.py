@@ -2,31 +2,52 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from cfgraph._base import checks
-from cfgraph.hierarchy import arrays_of, as_hierarchy
-from cfgraph.metrics import METRICS, distance
-from cfgraph.plot import _canvas
-from cfgraph.plot._branches import PALETTE, branch_colours, columns
-from cfgraph.plot._view import bands
+from cfgraph._base.types import Floats, Ints
+from cfgraph.hierarchy import own_lengths
+from cfgraph.metrics import METRICS, edge_weights
+from cfgraph.plot import _canvas, _labels, _values
+from cfgraph.plot._branches import PALETTE, bands, branch_colours, columns
+from cfgraph.plot._looks import Looks
+from cfgraph.plot._part import Part
+from cfgraph.plot._values import NodeValues
 
-_MOST_LABELS, _LONGEST_LABEL = 32, 8
+_MOST_ADDRESSES, _LONGEST_ADDRESS = 32, 8
+#: The room that a label takes along the axis, in points.
+_LABEL_ROOM = 7
 
 
-def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> Axes:
+def dendrogram(
+    h: nx.DiGraph,
+    height: str = "pt",
+    *,
+    color: NodeValues | None = None,
+    size: NodeValues | None = None,
+    labels: NodeValues | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a hierarchy hanging from its root, with the leaves in the order of their addresses.
 
     The distance between two nodes is the vertical length of the path between them. Branches have
-    the colours that :func:`cells` gives them. Up to 32 leaves are labelled with their addresses.
+    the colours that :func:`cells` gives them, and those that were grown are dashed. Up to 32 leaves
+    are labelled with their addresses. Of a zoomed hierarchy, only the zoomed subtree is drawn.
 
     Parameters
     ----------
     h : Hierarchy or networkx.DiGraph
-        A hierarchy, or an ordinary rooted tree whose nodes have a ``centre``.
-    height : {"pt", "tree", "cell", "level"}, default "pt"
+        A hierarchy, or an ordinary rooted tree.
+    height : {"pt", "tree", "cell", "length", "level"}, default "pt"
         What the vertical axis shows: the :func:`~cfgraph.distance` from the root in that metric, or
-        the number of edges from it. Under "cell", nodes with empty cells leave a gap.
+        the number of edges from it. Under "cell", nodes with empty cells leave a gap. For a tree
+        without centres, the default gives way to "length" if every edge has one, or else "level".
+    color, size, labels : str, array_like or mapping, optional
+        The name of a node attribute, a value for each node, or a mapping from nodes to values. An
+        edge takes the colour of the node under it, and ``size`` adds markers. Leaves' labels go on
+        the axis. A tree without centres is labelled by its ``label`` attribute by default.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default a new figure is made.
 
@@ -42,44 +63,96 @@ def dendrogram(h: nx.DiGraph, height: str = "pt", *, ax: Axes | None = None) -> 
     >>> [label.get_text() for label in ax.get_xticklabels()]
     ['0.0', '0.1', '1.0', '1.1']
     """
-    h, height = as_hierarchy(h), checks.choice("height", height, (*METRICS, "level"))
-    tree = arrays_of(h).tree
-    drop = tree.node_levels if height == "level" else distance(h, 0, np.arange(len(h)), height)
-    xy = np.column_stack([columns(tree), drop])
-    branches = branch_colours(tree, h.slots)
+    part = Part.of(h)
+    tree = part.tree
+    drops, meaning = _drops(part, checks.choice("height", height, (*METRICS, "level")))
+    if labels is None and not part.h.dim and "label" in _values.attribute_names(part.h):
+        names = Looks(part.h, part.nodes, labels="label").labels
+    else:
+        names = Looks(h, part.rows, labels=labels).labels
+    looks = Looks(h, part.rows, color, size)
+    xy = np.column_stack([columns(tree), drops])
+    colours = looks.colours
+    if colours is None:
+        colours = PALETTE[branch_colours(tree, part.h.slots[part.nodes])]
 
     ax = _canvas.axes(ax)
-    _canvas.dots(ax, xy[:1], color=_canvas.INK, markersize=5, zorder=3)
-    for level, band in bands(tree):
-        nodes = np.arange(band.start, band.stop)
-        nodes = nodes[(nodes > 0) & np.isfinite(drop[nodes])]
-        for branch in np.unique(branches[nodes]):
-            ends = nodes[branches[nodes] == branch]
-            tops = xy[tree.parents[ends]]
-            elbows = np.column_stack([xy[ends, 0], tops[:, 1]])
-            _canvas.segments(
-                ax,
-                np.concatenate([tops, elbows]),
-                np.concatenate([elbows, xy[ends]]),
-                color=PALETTE[branch],
-                linewidth=_canvas.marker_size(band.stop) / 4.5,
-                capstyle="projecting",
-                zorder=1 + 1 / (level + 2),
-            )
-
-    leaves = np.flatnonzero(tree.n_children == 0)
-    leaves = leaves[np.argsort(xy[leaves, 0])]
-    if len(leaves) <= _MOST_LABELS and h.depth <= _LONGEST_LABEL:
-        labels = [".".join(map(str, arrays_of(h).address(int(leaf)))) for leaf in leaves]
-        ax.set_xticks(xy[leaves, 0], labels, rotation=90, fontsize="small")
-        ax.set_xlabel("address")
+    _draw_edges(ax, part, xy, colours)
+    if looks.widths is None:
+        root = _canvas.INK if looks.colours is None else colours[0]
+        _canvas.dots(ax, xy[:1], color=root, markersize=5, zorder=3)
     else:
-        ax.set(xticks=[], xlabel=f"{len(leaves):,} leaves, by address")
-    ax.set_ylabel("level" if height == "level" else f"{height} distance from the root")
-    if height == "level":
+        _canvas.marks(ax, xy, colours, looks.widths, zorder=3)
+    leaves = np.flatnonzero(tree.n_children == 0)
+    _name_leaves(ax, part, leaves[np.argsort(xy[leaves, 0])], names)
+    ax.set_ylabel(meaning)
+    if meaning == "level":
         _canvas.whole_ticks(ax.yaxis)
     ax.spines[["top", "right", "bottom"]].set_visible(False)
     ax.tick_params(axis="x", length=0)
     ax.autoscale_view()
     ax.yaxis.set_inverted(True)
+    if labels is not None and names is not None:
+        _labels.write(ax, np.nan_to_num(xy), names.where((tree.n_children > 0) & ~np.isnan(drops)))
+    keys = [
+        (Line2D([], [], color=_canvas.INK), "observed"),
+        (Line2D([], [], color=_canvas.INK, linestyle=_canvas.DASHES), "grown"),
+    ]
+    looks.explain(ax, keys if part.grown.any() else [])
+    _canvas.remark(ax, part.remark, "left")
     return ax
+
+
+def _drops(part: Part, height: str) -> tuple[Floats, str]:
+    """How far down each node hangs, and what that measures."""
+    if height == "pt" and not part.h.dim:
+        height = "level" if part.lengths is None else "length"
+    if height == "level":
+        return part.levels.astype(np.float64), height
+    weights = own_lengths(part.h) if height == "length" else edge_weights(part.arrays, height)
+    weights = np.append(0, weights[part.nodes[1:]])
+    measure = height if height == "length" else f"{height} distance"
+    return part.tree.propagate(weights), f"{measure} from the {'top' if part.top else 'root'}"
+
+
+def _draw_edges(ax: Axes, part: Part, xy: Floats, colours: Floats) -> None:
+    """Draw an elbow into each node, many at a time where they look alike."""
+    kinds = 2 * (np.rint(255 * colours[:, :3]).astype(np.int64) @ [1 << 16, 1 << 8, 1]) + part.grown
+    for level, band in bands(part.tree):
+        nodes = np.arange(band.start, band.stop)
+        nodes = nodes[(nodes > 0) & np.isfinite(xy[nodes, 1])]
+        for kind in np.unique(kinds[nodes]):
+            ends = nodes[kinds[nodes] == kind]
+            tops = xy[part.tree.parents[ends]]
+            elbows = np.column_stack([xy[ends, 0], tops[:, 1]])
+            _canvas.segments(
+                ax,
+                np.concatenate([tops, elbows]),
+                np.concatenate([elbows, xy[ends]]),
+                color=colours[ends[0]],
+                linewidth=_canvas.marker_size(band.stop) / 4.5,
+                linestyle=_canvas.DASHES if kind % 2 else "solid",
+                capstyle="butt" if kind % 2 else "projecting",
+                zorder=1 + 1 / (level + 2),
+            )
+
+
+def _name_leaves(ax: Axes, part: Part, leaves: Ints, names: pd.Series | None) -> None:
+    """Write the labels or addresses of the ``leaves``, which are in order, along the axis."""
+    caption = f"{len(leaves):,} leaves, by address"
+    places, texts = np.arange(0), []
+    if names is not None:
+        named = _labels.labelled(names.iloc[leaves])
+        # Labels need room between them, so in a crowd the first of each stretch is taken.
+        stretch = np.ceil(len(leaves) * _LABEL_ROOM / _canvas.page(ax)[0])
+        places = named[np.unique(named // stretch, return_index=True)[1]]
+        texts = [_values.text(name) for name in names.iloc[leaves[places]]]
+        if len(places) < len(named):
+            caption += f"; {len(places):,} of {len(named):,} labels fit"
+    elif len(leaves) <= _MOST_ADDRESSES and part.tree.depth <= _LONGEST_ADDRESS:
+        places, shared = np.arange(len(leaves)), part.levels[0]
+        texts = [_values.text(part.arrays.address(int(v))[shared:]) for v in part.nodes[leaves]]
+        caption = "address under the top" if part.top else "address"
+    font = "small" if len(places) <= _MOST_ADDRESSES else "x-small"
+    ax.set_xticks(places, texts, rotation=90, fontsize=font, **_canvas.LITERAL)
+    ax.set_xlabel(caption)

@@ -7,23 +7,38 @@ from matplotlib.lines import Line2D
 
 from cfgraph._base import checks
 from cfgraph.errors import InputError
-from cfgraph.plot import _canvas
-from cfgraph.plot._view import View
+from cfgraph.hierarchy import Axes as Space
+from cfgraph.plot import _canvas, _labels
+from cfgraph.plot._cloud import Cloud
+from cfgraph.plot._looks import Looks
+from cfgraph.plot._values import NodeValues
+from cfgraph.plot._view import view_of_centres
 
-_NEEDED = {"members", "centre", "level"}
+_NEEDED = {"members", "level"}
 _MOST_COUNTS = 40
 
 
-def quotient(q: nx.DiGraph, *, ax: Axes | None = None) -> Axes:
+def quotient(
+    q: nx.DiGraph,
+    *,
+    color: NodeValues | None = None,
+    size: NodeValues | None = None,
+    labels: NodeValues | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draw a quotient where its centres lie, with the merged nodes picked out.
 
-    If there are at most 40 of those, each is labelled with its number of members. Other dimensions
-    than two are handled as in :func:`hierarchy`.
+    If there are at most 40 of those, each is labelled with its number of members, unless you give
+    ``labels``. Other spaces than the plane are handled as in :func:`hierarchy`.
 
     Parameters
     ----------
     q : networkx.DiGraph
         A graph from :func:`~cfgraph.quotient`, in which nodes that coincided have been merged.
+    color, size, labels : str, array_like or mapping, optional
+        The name of a node attribute, a value for each node, or a mapping from nodes to values.
+        Classes get a legend and amounts a colour bar. A marker's area is in proportion to its
+        ``size``. Beyond 30 labels, those that would cover others are left out, and counted.
     ax : matplotlib.axes.Axes, optional
         The axes to draw on. By default a new figure is made.
 
@@ -42,33 +57,50 @@ def quotient(q: nx.DiGraph, *, ax: Axes | None = None) -> Axes:
     nodes = list(q.nodes.values()) if isinstance(q, nx.Graph) else []
     if not nodes or any(not node.keys() >= _NEEDED for node in nodes):
         raise InputError(
-            "q must be a graph from cg.quotient, whose nodes have members, centre and level; "
+            "q must be a graph from cg.quotient, whose nodes have members and level; "
             f"got a {type(q).__name__} without them"
+        )
+    if any("centre" not in node for node in nodes):
+        raise InputError(
+            "a picture of a quotient needs centres, and the nodes of q have none; "
+            "networkx.draw(q) lays it out without them"
         )
     centres = checks.points("the centres of q", [node["centre"] for node in nodes])
     counts = np.array([len(node["members"]) for node in nodes])
-    view = View(centres)
-    xy = view(centres, np.array([node["level"] for node in nodes]))
+    levels, dim = np.array([node["level"] for node in nodes]), centres.shape[1]
+    view = view_of_centres(centres, levels, _space(q, dim), Cloud.none(dim))
+    looks = Looks(q, np.arange(len(q)), color, size, labels)
     rows = {node: row for row, node in enumerate(q)}
     edges = np.array([(rows[u], rows[v]) for u, v in q.edges()], dtype=int).reshape(-1, 2)
-    merged, size = counts > 1, _canvas.marker_size(len(q))
+    xy, merged, usual = view.xy, counts > 1, _canvas.marker_size(len(q))
 
     ax = _canvas.axes(ax)
-    starts, ends = xy[edges.T]
-    alpha = view.opacity(starts, ends, size / 5)
+    starts, ends, _ = view.strokes(*xy[edges.T])
+    alpha = view.opacity(starts, ends, usual / 5)
     if alpha >= _canvas.FAINTEST:
-        _canvas.segments(ax, starts, ends, color=_canvas.GREY, lw=size / 5, alpha=alpha, zorder=1)
+        _canvas.segments(ax, starts, ends, color=_canvas.GREY, lw=usual / 5, alpha=alpha, zorder=1)
     keys = []
     for chosen, label, colour, marker, width in (
-        (~merged, "single", _canvas.BLUE, "o", size),
+        (~merged, "single", _canvas.BLUE, "o", usual),
         (merged, "merged", _canvas.RED, "D", min(_canvas.marker_size(merged.sum() + 1), 6)),
     ):
-        _canvas.dots(ax, xy[chosen], color=colour, marker=marker, markersize=width)
+        if chosen.any():
+            colours = colour if looks.colours is None else looks.colours[chosen]
+            widths = width if looks.widths is None else looks.widths[chosen]
+            _canvas.marks(ax, xy[chosen], colours, widths, marker=marker, zorder=2)
+        colour = colour if looks.colours is None else _canvas.INK
         key = Line2D([], [], color=colour, marker=marker, markersize=5, linestyle="none")
         keys.append((key, f"{label}: {chosen.sum():,}"))
-    if merged.sum() <= _MOST_COUNTS:
+    if looks.labels is None and merged.sum() <= _MOST_COUNTS:
         for place, count in zip(xy[merged], counts[merged], strict=True):
             _canvas.note(ax, place, f"×{count:,}", _canvas.RED)
-    _canvas.legend(ax, keys, loc=view.emptiest_corner(xy))
     view.frame(ax)
+    looks.explain(ax, keys, view.emptiest_corner(xy))
+    _labels.write(ax, xy, looks.labels)
     return ax
+
+
+def _space(q: nx.DiGraph, dim: int) -> Space:
+    """The axes that a quotient kept from its hierarchy, if they still suit its centres."""
+    space = Space(q.graph.get("point_columns"), q.graph.get("on_globe") is True)
+    return space if space.fits(dim) else Space()

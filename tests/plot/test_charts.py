@@ -95,6 +95,17 @@ def test_convergence_owns_up_to_estimates_and_missing_bounds(ax):
     assert legend(cg.plot.convergence(rows, ax=ax)) == ["cell (estimated)", "interval", "zero"]
 
 
+def test_convergence_brackets_the_distance_to_a_completion(ax):
+    rows = report(metric="pt", gh_lower=[0.2, 1, 0.4], gh_upper=[0.25, np.inf, 0.5])
+    rows.attrs.update(completion=True, certified=False, estimated=["pt"])
+    cg.plot.convergence(rows, ax=ax).figure.draw_without_rendering()
+    bars = [bar.tolist() for bar in ax.collections[0].get_segments()[1:]]
+    assert bars == [[[1, 0.4], [1, 0.5]], [[2, 0.2], [2, 0.25]]]
+    assert dots(ax, "^")[:, 0].tolist() == [0]
+    assert legend(ax) == ["pt (estimated)", "interval", "unbounded"]
+    assert ax.get_ylabel().endswith("to the completion")
+
+
 def test_persistence_counts_repeats_and_lifts_infinity_above_the_rest(ax):
     cg.plot.persistence([[[0, np.inf], [0, 1], [0, 1], [0, 2]], [[1, 3]], []], ax=ax)
     *finite, (birth, never) = dots(ax, "o").tolist()

@@ -44,7 +44,7 @@ def render(ax, kind="png"):
 
 
 def test_every_picture_is_covered():
-    assert sorted(INPUTS) == sorted(cg.plot.__all__)
+    assert sorted([*INPUTS, "interactive"]) == sorted(cg.plot.__all__)
 
 
 @pytest.mark.parametrize("name", INPUTS)
@@ -62,7 +62,7 @@ def test_it_draws_on_the_given_axes_and_changes_nothing_else(name, tree, ax):
 @pytest.mark.parametrize("name", INPUTS)
 def test_it_makes_a_figure_only_for_good_input(name):
     draw, good = getattr(cg.plot, name), INPUTS[name](random_tree(0))
-    for bad in ("text", None, nx.path_graph(3)):
+    for bad in ("text", None, nx.cycle_graph(3)):
         with pytest.raises(InputError):
             draw(bad)
     with pytest.raises(InputError, match="ax must be one matplotlib Axes; got Figure"):
@@ -96,6 +96,7 @@ def test_axes_may_be_shared(sharing):
     assert left.get_aspect() == right.get_aspect() == 1
 
 
-def test_pictures_need_neither_pyplot_nor_torch():
-    code = "import sys, cfgraph.plot; print({'matplotlib.pyplot', 'torch'} & set(sys.modules))"
+def test_pictures_load_no_pyplot_torch_or_bokeh():
+    heavy = {"matplotlib.pyplot", "torch", "bokeh"}
+    code = f"import sys, cfgraph.plot; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

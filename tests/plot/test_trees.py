@@ -51,6 +51,12 @@ def test_a_line_is_drawn_against_the_level(ax):
     assert ax.yaxis_inverted()
 
 
+def test_points_on_a_line_lie_under_both_trees(ax):
+    h = random_tree(0, dim=1)
+    cg.plot.hierarchy(h.truncate(1), h, points=[[0.5]], ax=ax)
+    assert dots(ax)[0].tolist() == [0.5, h.depth + 0.7]
+
+
 def test_no_node_of_a_very_deep_tree_is_lost(ax):
     np.testing.assert_array_equal(dots(cg.plot.hierarchy(chain(101), ax=ax))[:, 0], range(101))
 
