@@ -1,5 +1,6 @@
 from ._admissibility import admissibility as admissibility
 from ._compare import compare_depths as compare_depths
+from ._compare import usual_metrics as usual_metrics
 from ._dimension import dimension as dimension
 from ._distances import diameter as diameter
 from ._distances import distance as distance

@@ -1,101 +1,147 @@
 """The paper's path distortion (section F.2), exactly, for every truncation, with no n x n matrix.
 
-Let ``e`` be a node's error in distance from the root. A pair whose lowest common ancestor is ``a``
-then has error ``|e(u) + e(v) - 2 e(a)|``. Summing that over all pairs in the subtree of ``a``, and
-taking away the pairs within each child's subtree, leaves the pairs that meet at ``a``. With the
-values ranked, each sum takes ``m log m`` for a subtree of ``m`` nodes.
+A pair's error is the size of the sum of the edges' errors on its path. Cut the tree at a node that
+halves it, and let ``e`` be each node's sum from there. A pair whose path passes through the cut has
+error ``|e(u) + e(v)|``: sum that over all pairs, take away the pairs within each remaining part,
+and go on into the parts. With the values ranked, each sum takes ``m log m`` for ``m`` nodes, and no
+node is in more than ``log n`` parts, however deep the tree.
 """
 
 import numpy as np
 
 from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
+from cfgraph.metrics._spaces import TreeSpace
+from cfgraph.metrics._truncations import diameters
 from cfgraph.tree import Tree
 
 
 def distortions(tree: Tree, true_lengths: Floats, predicted_lengths: Floats) -> Floats:
     """For each depth, the mean error in path length over all pairs, over the true diameter."""
-    errors = tree.propagate(predicted_lengths - true_lengths)
-    totals, longest = np.zeros((2, tree.depth + 1))
-    parents, first_child, levels = (
-        array.astype(np.int64) for array in (tree.parents, tree.first_child, tree.node_levels)
-    )
-    heights = tree.propagate(true_lengths)
-    _visit_subtrees(parents, first_child, levels, errors, heights, totals, longest)
+    parents, levels = (array.astype(np.int64) for array in (tree.parents, tree.node_levels))
+    totals = _errors_by_level(parents, levels, predicted_lengths - true_lengths)
     n = np.array(tree.offsets[1:], dtype=float)
     means = np.maximum(np.cumsum(totals), 0) / np.maximum(n * (n - 1) / 2, 1)
+    longest = diameters(TreeSpace(tree, true_lengths, tree.ranks))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(means > 0, means / np.maximum.accumulate(longest), 0.0)
+        return np.where(means > 0, means / longest, 0.0)
 
 
 @compiled()
-def _visit_subtrees(
-    parents: Ints,
-    first_child: Ints,
-    levels: Ints,
-    errors: Floats,
-    heights: Floats,
-    totals: Floats,
-    longest: Floats,
-) -> None:
-    """Credit each pair's error, and its true length, to the level of its deeper node."""
-    members, branch = np.empty_like(parents), np.empty_like(parents)
-    for top in range(len(parents)):
-        m, start, stop = 0, top, top + 1
-        # The two longest ways down from ``top`` that leave it by different children.
-        farthest, runner_up, farthest_branch = 0.0, 0.0, -1
-        while start < stop:
-            for node in range(start, stop):
-                members[m] = node
-                m += 1
-                branch[node] = node if parents[node] <= top else branch[parents[node]]
-                height = heights[node] - heights[top]
-                if branch[node] == farthest_branch:
-                    farthest = max(farthest, height)
-                elif height > farthest:
-                    farthest, runner_up, farthest_branch = height, farthest, branch[node]
-                else:
-                    runner_up = max(runner_up, height)
-            longest[levels[start]] = max(longest[levels[start]], farthest + runner_up)
-            start, stop = first_child[start], first_child[stop]
-        if m > 1:
-            _add_pairs(members[:m], parents[top], levels, errors, totals)
+def _errors_by_level(parents: Ints, levels: Ints, errors: Floats) -> Floats:
+    """Credit each pair's error to the level of its deeper node."""
+    n, totals = len(parents), np.zeros(levels[-1] + 1)
+    # Each part is a range of ``nodes``, in level order; ``by_value`` has it sorted by ``sums``.
+    nodes, by_value, sums = np.arange(n), np.arange(n), np.zeros(n)
+    part_of, scratch = np.empty(n, dtype=np.int64), np.empty((2, n), dtype=np.int64)
+    values, fenwick = np.empty(n), np.empty((n + 1, 2))
+    pending = [(0, n)]
+    while pending:
+        start, stop = pending.pop()
+        members, ranked = nodes[start:stop], by_value[start:stop]
+        sizes = _cut(
+            members, _halving(members, parents, scratch[0]), parents, errors, sums, part_of
+        )
+        for i, node in enumerate(members):
+            values[i] = sums[node]
+        for rank, i in enumerate(np.argsort(values[: len(members)])):
+            ranked[rank] = members[i]
+        _add_pairs(members, ranked, sums, levels, 1.0, totals, scratch, fenwick)
+        _group(members, part_of, sizes, scratch[0])
+        _group(ranked, part_of, sizes, scratch[0])
+        for size in sizes:
+            if size > 1:
+                part = slice(start, start + size)
+                _add_pairs(
+                    nodes[part], by_value[part], sums, levels, -1.0, totals, scratch, fenwick
+                )
+                pending.append((start, start + size))
+            start += size
+    return totals
 
 
 @compiled()
-def _add_pairs(members: Ints, parent: int, levels: Ints, errors: Floats, totals: Floats) -> None:
-    """Add a subtree's pairs as if they met at its top, less the same as if they met at ``parent``.
+def _halving(members: Ints, parents: Ints, sizes: Ints) -> int:
+    """The deepest member that has more than half of them at or under it."""
+    for node in members:
+        sizes[node] = 1
+    for node in members[:0:-1]:
+        if 2 * sizes[node] > len(members):
+            return node
+        sizes[parents[node]] += sizes[node]
+    return members[0]
 
-    ``members`` are in level order. Each is paired with those before it, which a Fenwick tree over
-    the ranks of their values counts and sums.
+
+@compiled()
+def _cut(
+    members: Ints, cut: int, parents: Ints, errors: Floats, sums: Floats, part_of: Ints
+) -> list[int]:
+    """Fill in each member's sum from the cut and its part, and return the parts' sizes.
+
+    Part 0 is the cut itself, part 1 is what is not under it, and each of its children starts one.
     """
-    m = len(members)
-    values = np.empty(m)
-    for i in range(m):
-        values[i] = errors[members[i]] - errors[members[0]]
-    order = np.argsort(values)
-    targets = (0.0, 2 * (errors[parent] - errors[members[0]]))
-    # Each member's rank; and for each target, how many values lie below ``target - value``.
-    ranks, below = np.empty(m, dtype=np.int64), np.empty((2, m), dtype=np.int64)
-    for side in range(2):
-        count = m
-        for rank in range(m):
-            while count and values[order[count - 1]] >= targets[side] - values[order[rank]]:
-                count -= 1
-            ranks[order[rank]], below[side, order[rank]] = rank, count
+    for node in members:
+        part_of[node] = -1
+    sizes, node = [0, 0], cut
+    sums[cut], part_of[cut] = 0.0, 0
+    while node != members[0]:
+        sums[parents[node]], part_of[parents[node]] = sums[node] + errors[node], 1
+        node = parents[node]
+    for node in members:
+        if part_of[node] < 0:
+            sums[node], part_of[node] = sums[parents[node]] + errors[node], part_of[parents[node]]
+            if parents[node] == cut:
+                part_of[node] = len(sizes)
+                sizes.append(0)
+        sizes[part_of[node]] += 1
+    return sizes
 
-    counts, sums, whole = np.zeros(m + 1), np.zeros(m + 1), 0.0
-    for i in range(m):
-        for side in range(2 if parent >= 0 else 1):
-            position, n_below, sum_below = below[side, i], 0.0, 0.0
-            while position:
-                n_below, sum_below = n_below + counts[position], sum_below + sums[position]
-                position &= position - 1
-            error = (targets[side] - values[i]) * (2 * n_below - i) + whole - 2 * sum_below
-            totals[levels[members[i]]] += -error if side else error
-        position = ranks[i] + 1
+
+@compiled()
+def _group(nodes: Ints, part_of: Ints, sizes: list[int], spare: Ints) -> None:
+    """Sort nodes by their parts, in place, and otherwise keep their order."""
+    places = [0]
+    for size in sizes:
+        places.append(places[-1] + size)
+    for node in nodes:
+        spare[places[part_of[node]]] = node
+        places[part_of[node]] += 1
+    for i in range(len(nodes)):
+        nodes[i] = spare[i]
+
+
+@compiled()
+def _add_pairs(
+    members: Ints,
+    ranked: Ints,
+    sums: Floats,
+    levels: Ints,
+    sign: float,
+    totals: Floats,
+    scratch: Ints,
+    fenwick: Floats,
+) -> None:
+    """Add ``sign * |sums[u] + sums[v]|`` over all pairs of members.
+
+    Each is paired with those before it, which a Fenwick tree over their ranks counts and sums.
+    """
+    m = count = len(members)
+    # Each member's rank, and how many values lie below minus its own.
+    ranks, below = scratch[0], scratch[1]
+    for rank, node in enumerate(ranked):
+        while count and sums[ranked[count - 1]] >= -sums[node]:
+            count -= 1
+        ranks[node], below[node] = rank, count
+    fenwick[: m + 1], whole = 0.0, 0.0
+    for i, node in enumerate(members):
+        position, n_below, sum_below = below[node], 0.0, 0.0
+        while position:
+            n_below, sum_below = n_below + fenwick[position, 0], sum_below + fenwick[position, 1]
+            position &= position - 1
+        totals[levels[node]] += sign * (sums[node] * (i - 2 * n_below) + whole - 2 * sum_below)
+        position = ranks[node] + 1
         while position <= m:
-            counts[position] += 1
-            sums[position] += values[i]
+            fenwick[position, 0] += 1
+            fenwick[position, 1] += sums[node]
             position += position & -position
-        whole += values[i]
+        whole += sums[node]

@@ -28,7 +28,7 @@ class GraphSpace:
 
     @cached_property
     def _links(self) -> csr_array:
-        return _adjacency(len(self), *self.edges)
+        return adjacency(len(self), *self.edges)
 
     def row(self, source: int) -> Floats:
         return csgraph.dijkstra(self._links, indices=source)
@@ -82,7 +82,7 @@ def space_from_edges(
 ) -> tuple[TreeSpace | GraphSpace, Ints]:
     """The space of a graph, renumbered outward from node 0, and the node behind each point."""
     us, vs, weights = lightest_edges(np.minimum(us, vs), np.maximum(us, vs), weights)
-    links = _adjacency(n, us, vs, weights)
+    links = adjacency(n, us, vs, weights)
     if (pieces := csgraph.connected_components(links, directed=False)[0]) > 1:
         raise InputError(
             f"the graph is disconnected, in {pieces} pieces, so some distances are infinite; "
@@ -109,7 +109,7 @@ def lightest_edges(us: Ints, vs: Ints, weights: Floats) -> tuple[Ints, Ints, Flo
     return us[keep], vs[keep], weights[keep]
 
 
-def _adjacency(n: int, us: Ints, vs: Ints, weights: Floats) -> csr_array:
+def adjacency(n: int, us: Ints, vs: Ints, weights: Floats) -> csr_array:
     """Both directions of each edge. A stored zero is an edge to SciPy."""
     ends = np.r_[us, vs].astype(np.int32), np.r_[vs, us].astype(np.int32)
     return csr_array((np.r_[weights, weights], ends), shape=(n, n))

@@ -2,21 +2,28 @@
 
 import dataclasses
 import math
-from collections.abc import Hashable, Iterator
-from operator import itemgetter
+from collections.abc import Hashable
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 
-from cfgraph._base.types import Floats, Ints
+from cfgraph._base import checks
+from cfgraph._base.notices import warn
+from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.metrics._correspondences import distortions
+from cfgraph.fields import Field
+from cfgraph.hierarchy import Hierarchy
+from cfgraph.metrics import _completions, _regular
+from cfgraph.metrics._bracket import Bracket, bracket
+from cfgraph.metrics._completions import Piece
 from cfgraph.metrics._measured import Measured, is_quotient, measure, warn_of_empty_cells
-from cfgraph.metrics._persistence import component_shift, loop_shift
-from cfgraph.metrics._spaces import Space, TreeSpace
+from cfgraph.metrics._spaces import Space
+from cfgraph.metrics._weights import METRICS
 
-#: A graph with cycles needs a search from every point for its eccentricities.
-_LARGEST_FOR_ECCENTRICITIES = 4000
+#: One of the two things to compare, and its metric.
+_Side: TypeAlias = tuple["nx.DiGraph | Field", str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,12 +35,20 @@ class GromovHausdorff:
     lower, upper : float
         The ends of the interval.
     certified : bool
-        False if cell weights were searched for. The interval then holds for the weights that were
-        found, which are estimates.
+        False if the interval rests on estimates: cell weights that were searched for, or the tail
+        of a field whose rule has no known bound.
     lower_method : str
-        "diameter", "eccentricity", "persistence H0" or "persistence H1".
+        "diameter", "eccentricity", "persistence H0", "persistence H1", "landmarks" or "levels".
     upper_method : str
-        "identity", "ancestors", "members", "addresses", "subtree matching" or "diameter".
+        "identity", "ancestors", "members", "addresses", "subtree matching", "local search",
+        "diameter" or "levels".
+    correspondence : ndarray of shape (m, 2)
+        The pairs behind ``upper``: a node of ``a`` and a node of ``b`` in each row. Every node is
+        in some pair, and no distance changes by more than twice ``upper``.
+    rollouts : tuple
+        For each side that is a field, the hierarchy whose nodes ``correspondence`` names, and for
+        any other side ``None``. Deeper points follow their ancestors, except that "identity" and
+        "levels" go on pairing equal addresses.
     """
 
     lower: float
@@ -41,104 +56,162 @@ class GromovHausdorff:
     certified: bool
     lower_method: str
     upper_method: str
+    correspondence: NDArray[Any] = dataclasses.field(
+        default_factory=lambda: np.empty((0, 2), dtype=np.int64), repr=False, compare=False
+    )
+    rollouts: tuple[Hierarchy | None, ...] = dataclasses.field(
+        default=(None, None), repr=False, compare=False
+    )
 
 
 def gromov_hausdorff(
-    a: nx.DiGraph, b: nx.DiGraph, metric: str | tuple[str, str] = "pt"
+    a: nx.DiGraph | Field,
+    b: nx.DiGraph | Field,
+    metric: str | tuple[str, str] = "pt",
+    *,
+    tol: float | None = None,
+    effort: float = 1.0,
 ) -> GromovHausdorff:
-    """Bound the Gromov-Hausdorff distance between the nodes of two hierarchies or quotients.
+    """Bound the Gromov-Hausdorff distance between two trees, quotients or completions.
 
     A correspondence pairs every node of each side with some node of the other, and its distortion
     is the most that it changes a distance. The Gromov-Hausdorff distance is half the least
     distortion of any correspondence, and is NP-hard to compute even for trees.
 
-    The lower bound is the best from diameters, eccentricities and persistence diagrams. The upper
-    bound is the best of a few explicit correspondences. Both allow for rounding, and neither
-    depends on the order of the arguments. Trees need no matrix.
+    The lower bound comes from diameters, eccentricities, persistence diagrams and a search for
+    partners of some landmarks. The upper bound is that of the best correspondence that was found.
+    Both allow for rounding, and neither depends on the order of the arguments. Trees need no
+    matrix.
 
     Parameters
     ----------
-    a, b : Hierarchy or networkx.DiGraph
-        Each is a hierarchy, an ordinary rooted tree whose nodes have a ``centre``, or a
-        :func:`quotient`.
-    metric : {"pt", "tree", "cell"} or pair of them, default "pt"
+    a, b : Hierarchy, networkx.DiGraph or Field
+        Each is a hierarchy, an ordinary rooted tree, a :func:`quotient`, or a field. A field stands
+        for its completion: the whole infinite tree, with its limit points.
+    metric : {"pt", "tree", "cell", "length"} or pair of them, default "pt"
         How edges are weighed; see :func:`distance`. A pair gives each side its own. Under ``cell``,
         nodes with empty cells are left out, with a warning.
+    tol : float, optional
+        The width of interval that is wanted. Fields are grown, and searches run, only as far as
+        that needs, and a warning says if it was not reached. By default a field is grown until its
+        tail is 0.1% of its height, and the searches stop when the ends are within 2%.
+    effort : float, default 1
+        Multiplies the budgets of the searches. 0 leaves the searches out, and above 1 it also
+        allows larger rollouts.
 
     Returns
     -------
     GromovHausdorff
-        The distance lies from its ``lower`` to its ``upper``, and ``lower_method`` and
-        ``upper_method`` name where those came from. ``certified`` is false if cell weights were
-        searched for, and so are estimates.
+        The distance lies from its ``lower`` to its ``upper``, and its ``correspondence`` has the
+        pairs of nodes behind ``upper``. ``certified`` is false if the interval rests on estimates.
 
     Examples
     --------
     >>> import cfgraph as cg
-    >>> deep = cg.fields.matched_cfg(0).rollout(5)
-    >>> found = cg.gromov_hausdorff(deep.truncate(3), deep, "tree")
+    >>> field = cg.fields.matched_cfg(0)
+    >>> found = cg.gromov_hausdorff(field.rollout(3), field.rollout(5), "tree")
     >>> found.lower, found.upper, found.upper_method
     (0.09375, 0.09375, 'ancestors')
+    >>> round(cg.gromov_hausdorff(field.rollout(3), field, "tree").upper, 6)
+    0.125
     """
     metrics = metric if isinstance(metric, tuple | list) else (metric, metric)
     if len(metrics) != 2:
         raise InputError(f"metric must be one name, or a pair with one for each side; got {metric}")
+    metrics = [checks.choice("metric", name, METRICS) for name in metrics]
+    tol = None if tol is None else checks.positive("tol", tol)
+    effort = checks.non_negative("effort", effort)
+    if isinstance(a, Field) or isinstance(b, Field):
+        return _between_completions([(a, metrics[0]), (b, metrics[1])], tol, effort)
     sides = [measure(a, metrics[0]), measure(b, metrics[1])]
+    found = _between_graphs(sides, tol, effort)
+    _completions.warn_if_wide(found.upper - found.lower, tol)
+    return found
+
+
+def bracket_graphs(a: Measured, b: Measured, tol: float | None, effort: float) -> Bracket:
+    """The interval for two graphs, of which ``a`` is no larger."""
+    members = _shared_members(a, b) if is_quotient(a.graph) or is_quotient(b.graph) else None
+    return bracket(a.space, b.space, members, tol=tol, effort=effort)
+
+
+def _between_graphs(sides: list[Measured], tol: float | None, effort: float) -> GromovHausdorff:
     warn_of_empty_cells(*sides)
     first, second = sorted(sides, key=lambda side: _sort_key(side.space))
-    members = _shared_members(first, second) if is_quotient(a) or is_quotient(b) else None
-    return bracket(first.space, second.space, first.exact and second.exact, members)
+    found = bracket_graphs(first, second, tol, effort)
+    xs, ys = found.best.pairs
+    columns = first.nodes(xs), second.nodes(ys)
+    return GromovHausdorff(
+        found.lower,
+        found.upper,
+        first.exact and second.exact,
+        found.lower_method,
+        found.best.method,
+        np.column_stack(columns if first is sides[0] else columns[::-1]),
+    )
 
 
-def bracket(
-    a: Space, b: Space, certified: bool, members: tuple[Ints, Ints] | None = None
+def _between_completions(sides: list[_Side], tol: float | None, effort: float) -> GromovHausdorff:
+    """Take the better of a closed form, where there is one, and what finite pieces show."""
+    if sides[0][0] is sides[1][0] and sides[0][1] == sides[1][1]:
+        return _by_address(sides, 0.0, 0.0, "diameter", "identity")
+    known = _regular.interval(*(_regular.describe(*side) for side in sides))
+    if known and (known.meets or known.upper - known.lower <= (tol or 0)):
+        return _by_address(sides, known.lower, known.upper)
+    found, tail = _between_pieces([_piece(*side, tol, effort) for side in sides], tol, effort)
+    if known and known.upper < found.upper:
+        found = _by_address(sides, found.lower, known.upper, found.lower_method)
+    if known and known.lower > found.lower:
+        found = dataclasses.replace(found, lower=known.lower, lower_method="levels")
+    if tail < math.inf:
+        _completions.warn_if_wide(found.upper - found.lower, tol, tail)
+    return found
+
+
+def _between_pieces(
+    pieces: list[Piece], tol: float | None, effort: float
+) -> tuple[GromovHausdorff, float]:
+    """The interval for two pieces, widened by the longer of their tails, and that tail.
+
+    The tails do not add up. Sending points to their ancestors only shortens distances, and the two
+    sides enter a distortion with opposite signs.
+    """
+    shorter, longer = sorted(pieces, key=lambda piece: piece.tail)
+    width = tol and max(tol, longer.tail) / 2
+    found = _between_graphs([piece.measured for piece in pieces], width, effort)
+    found = dataclasses.replace(
+        found,
+        lower=max(found.lower - longer.tail, 0.0),
+        upper=found.upper + longer.tail,
+        certified=found.certified and shorter.certified and longer.certified,
+        rollouts=tuple(piece.rollout for piece in pieces),
+    )
+    if longer.tail == math.inf:
+        warn(_completions.no_limit(longer.metric))
+    if longer.unbounded and shorter.tail < math.inf:
+        found = dataclasses.replace(found, lower=math.inf, lower_method="diameter")
+    return found, longer.tail
+
+
+def _piece(side: nx.DiGraph | Field, metric: str, tol: float | None, effort: float) -> Piece:
+    if not isinstance(side, Field):
+        return Piece(measure(side, metric), metric)
+    return _completions.grow(side, metric, tol and tol / 4, _completions.allowance(tol, effort))
+
+
+def _by_address(
+    sides: list[_Side],
+    lower: float,
+    upper: float,
+    lower_method: str = "levels",
+    upper_method: str = "levels",
 ) -> GromovHausdorff:
-    """The interval for two spaces, of which ``a`` is no larger."""
-    if math.isinf(a.diameter + b.diameter):
-        raise InputError("the distances overflow a float; scale the centres down")
-    slack = _rounding(a, b)
-    least, lower_method = max(_lower_bounds(a, b), key=itemgetter(0))
-    most, upper_method = math.inf, ""
-    for distortion, name in distortions(a, b, members):
-        if distortion < most:
-            most, upper_method = distortion, name
-        if most <= least + slack and (most == 0 or least > slack):
-            break  # The bounds have met, and not so near 0 that an isometry may yet be found.
-    lower = max(least / 2 - slack, 0.0)
-    upper = most / 2 + slack if most else 0.0
-    return GromovHausdorff(lower, upper, certified, lower_method, upper_method)
-
-
-def _lower_bounds(a: Space, b: Space) -> Iterator[tuple[float, str]]:
-    """Values that the distortion of every correspondence reaches."""
-    yield abs(a.diameter - b.diameter), "diameter"
-    if all(isinstance(x, TreeSpace) or len(x) <= _LARGEST_FOR_ECCENTRICITIES for x in (a, b)):
-        xs, ys = np.sort(a.eccentricities), np.sort(b.eccentricities)
-        yield max(_farthest(xs, ys), _farthest(ys, xs)), "eccentricity"
-    yield component_shift(a, b), "persistence H0"
-    yield loop_shift(a, b), "persistence H1"
-
-
-def _farthest(xs: Floats, ys: Floats) -> float:
-    """The most that a number in ``xs`` is from the nearest in ``ys``. Both are sorted."""
-    # The worst is at an end of xs, or next to the middle of a gap in ys.
-    beside = np.searchsorted(xs, (ys[1:] + ys[:-1]) / 2)
-    suspects = xs.take(np.concatenate([(0, len(xs)), beside - 1, beside]), mode="clip")
-    above = np.searchsorted(ys, suspects)
-    gaps = (np.abs(suspects - ys.take(near, mode="clip")) for near in (above - 1, above))
-    return float(np.minimum(*gaps).max())
-
-
-def _rounding(a: Space, b: Space) -> float:
-    """A bound on the rounding error of any value here, each being a few sums along paths."""
-    largest = max(a.diameter, b.diameter)
-    # Multiples of this add up exactly, as the weights of the tree metric do at scale 1 or 1/2.
-    grain = 8 * math.ulp(largest)
-    weights = np.minimum(np.concatenate([a.edges[2], b.edges[2]]), largest)
-    if (np.rint(weights / grain) * grain == weights).all():
-        return 0.0
-    hops = max(2 * x.tree.depth if isinstance(x, TreeSpace) else len(x) for x in (a, b))
-    return 4 * (hops + 2) * math.ulp(1.0) * largest
+    """A result for two trees of one shape, whose first levels show the correspondence."""
+    depth = next((side.depth for side, _ in sides if isinstance(side, Hierarchy)), 1)
+    rollouts = tuple(side.rollout(depth) if isinstance(side, Field) else None for side, _ in sides)
+    nodes = np.arange(max(len(h) for h in rollouts if h is not None))
+    pairs = np.column_stack([nodes, nodes])
+    return GromovHausdorff(lower, upper, True, lower_method, upper_method, pairs, rollouts)
 
 
 def _sort_key(space: Space) -> tuple[object, ...]:

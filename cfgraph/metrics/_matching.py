@@ -1,7 +1,8 @@
 """Ways to lay one tree over another.
 
-Each returns, for every node of ``a``, its partner in ``b`` or -1. The roots are partners, no node
-has two, and partners' parents are partners: the matched nodes are a subtree that both trees share.
+Each matching returns, for every node of ``a``, its partner in ``b`` or -1. The roots are partners,
+no node has two, and partners' parents are partners: the matched nodes are a subtree that both trees
+share.
 """
 
 import numpy as np
@@ -57,6 +58,18 @@ def by_likeness(a: TreeSpace, b: TreeSpace) -> Ints:
     return partners
 
 
+def union(a: TreeSpace, b: TreeSpace) -> TreeSpace:
+    """The nodes of two pieces of one tree, as one piece."""
+    places = by_address(b, a)
+    only_b = np.flatnonzero(places < 0)
+    if len(b) - len(only_b) == len(a):
+        return b
+    places[only_b] = len(a) + np.arange(len(only_b))
+    slots = np.r_[a.slots, b.slots[only_b]]
+    tree, rows = Tree.ordered(np.r_[a.tree.parents, places[b.tree.parents[only_b]]], slots)
+    return TreeSpace(tree, np.r_[a.weights, b.weights[only_b]][rows], slots[rows])
+
+
 def _canonical_ranks(space: TreeSpace, grain: float) -> Ints:
     """Each node's place among its siblings, in an order that depends on their subtrees alone."""
     tree, rounded = space.tree, np.rint(space.weights / grain)
@@ -82,7 +95,7 @@ def _profiles(space: TreeSpace) -> Floats:
     def mean_over_children(values: Floats) -> Floats:
         return np.bincount(tree.parents[1:], values[1:], len(tree)) / counts
 
-    columns = [weights, _paths.heaviest_path(tree.parents, weights)[1]]
+    columns = [weights, space.heights]
     below = weights
     for _ in range(3):
         mean = mean_over_children(below)

@@ -9,10 +9,11 @@ import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 
 from cfgraph._base import checks
 from cfgraph._base.notices import warn
@@ -57,6 +58,15 @@ class Measured:
         present = np.asarray(self.keys)
         found = present.searchsorted(rows)
         return np.where(present.take(found, mode="clip") == rows, found, -1)
+
+    def nodes(self, points: Ints) -> NDArray[Any]:
+        """The node at each point: integers if all the nodes are, and otherwise objects."""
+        if isinstance(self.keys, range):
+            return points
+        if isinstance(self.keys, np.ndarray):
+            return self.keys[points]
+        whole = all(type(key) is int and abs(key) < 2**63 for key in self.keys)
+        return np.fromiter(self.keys, np.int64 if whole else object)[points]
 
     def _look_up(self, name: str, nodes: Nodes) -> object:
         if nodes in self.graph:  # First, because a tuple can be one node or several.

@@ -72,3 +72,24 @@ def from_source(parents: Ints, weights: Floats, source: int) -> Floats:
         if distances[node] < 0:
             distances[node] = distances[parents[node]] + weights[node]
     return distances
+
+
+@compiled()
+def tips(parents: Ints, weights: Floats, heights: Floats) -> Ints:
+    """The end of the heaviest downward path from each node, given its weight."""
+    ends = np.arange(len(parents))
+    for node in range(len(parents) - 1, 0, -1):
+        if heights[node] + weights[node] == heights[parents[node]]:
+            ends[parents[node]] = ends[node]
+    return ends
+
+
+@compiled()
+def hung_from(parents: Ints, weights: Floats, root: int) -> tuple[Ints, Floats]:
+    """The parents and weights once the edges on the path to a new root are turned round."""
+    new_parents, new_weights, node = parents.copy(), weights.copy(), root
+    new_parents[root], new_weights[root] = -1, 0.0
+    while node > 0:
+        new_parents[parents[node]], new_weights[parents[node]] = node, weights[node]
+        node = parents[node]
+    return new_parents, new_weights

@@ -6,12 +6,15 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from cfgraph._base import memory
-from cfgraph._base.types import Floats
+from cfgraph._base.compiling import compiled
+from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import arrays_of, as_hierarchy
+from cfgraph.hierarchy import Arrays, arrays_of, as_hierarchy
 from cfgraph.metrics._distortion import distortions
 
 _KD_TREE_DIMENSIONS = 16  # Beyond this a k-d tree visits most points, and products are faster.
+#: Comparing this many coordinates takes less time than setting up a k-d tree.
+_NARROW_LEVEL = 50_000
 
 
 def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
@@ -45,7 +48,7 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     Raises
     ------
     InputError
-        If the two trees' centres differ in dimension.
+        If a tree has no centres, or the two trees' centres differ in dimension.
 
     Examples
     --------
@@ -59,6 +62,8 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     1      4.0      0.0         0.0       1.0
     """
     a, b = as_hierarchy(true), as_hierarchy(predicted)
+    for h in (a, b):
+        arrays_of(h).require_centres("score")
     if a.dim != b.dim:
         raise InputError(f"true has dimension {a.dim} and predicted {b.dim}; they must be the same")
     levels = range(min(a.depth, b.depth) + 1)
@@ -72,12 +77,39 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     report = pd.DataFrame(index=pd.RangeIndex(len(levels), name="level"))
     # Levels with no shared address lie past the end of these series, and so become NaN.
     report["mse"] = pd.Series(np.bincount(tree.node_levels, squared) / counts)
-    report["chamfer"] = [_chamfer(a.centres_at(level), b.centres_at(level)) for level in levels]
+    report["chamfer"] = _chamfers(arrays_of(a), arrays_of(b), len(levels))
     lengths = arrays_of(a).lengths[shared], arrays_of(b).lengths[partners]
     report["distortion"] = pd.Series(distortions(tree, *lengths))
     found = np.bincount(tree.node_levels, minlength=len(levels))
     report["coverage"] = found / np.diff(arrays_of(a).tree.offsets)[: len(levels)]
     return report
+
+
+def _chamfers(a: Arrays, b: Arrays, n_levels: int) -> Floats:
+    """The chamfer distance on each level. The narrow ones, which can be many, share one pass."""
+    starts_a, starts_b = (np.array(x.tree.offsets[: n_levels + 1]) for x in (a, b))
+    narrow = np.diff(starts_a) * np.diff(starts_b) * a.dim <= _NARROW_LEVEL
+    chamfers = _mean_gaps(a.centres, starts_a, b.centres, starts_b, narrow)
+    chamfers += _mean_gaps(b.centres, starts_b, a.centres, starts_a, narrow)
+    for level in np.flatnonzero(~narrow).tolist():
+        chamfers[level] = _chamfer(*(x.centres[x.tree.level(level)] for x in (a, b)))
+    return chamfers
+
+
+@compiled()
+def _mean_gaps(points: Floats, starts: Ints, others: Floats, theirs: Ints, wanted: Bools) -> Floats:
+    """On each wanted level, the mean squared distance from a point to the nearest other."""
+    means = np.zeros(len(wanted))
+    for level in np.flatnonzero(wanted):
+        for i in range(starts[level], starts[level + 1]):
+            nearest = np.inf
+            for j in range(theirs[level], theirs[level + 1]):
+                squared = 0.0
+                for axis in range(points.shape[1]):
+                    squared += (points[i, axis] - others[j, axis]) ** 2
+                nearest = min(nearest, squared)
+            means[level] += nearest / (starts[level + 1] - starts[level])
+    return means
 
 
 def _chamfer(a: Floats, b: Floats) -> float:

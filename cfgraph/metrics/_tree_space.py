@@ -10,6 +10,7 @@ import numpy as np
 from cfgraph._base import memory
 from cfgraph._base.types import Floats, Ints
 from cfgraph.metrics import _paths
+from cfgraph.metrics._ancestry import Ancestry, ancestry
 from cfgraph.tree import Tree
 
 
@@ -69,6 +70,27 @@ class TreeSpace:
     def merges(self) -> Floats:
         """The weights of a minimum spanning tree, largest first."""
         return np.sort(self.weights[1:])[::-1]
+
+    @cached_property
+    def heights(self) -> Floats:
+        """How far each point is from the farthest under it."""
+        return _paths.heaviest_path(self.tree.parents, self.weights)[1]
+
+    @cached_property
+    def tips(self) -> Ints:
+        """The farthest point under each."""
+        return _paths.tips(self.tree.parents, self.weights, self.heights)
+
+    @cached_property
+    def ancestry(self) -> Ancestry:
+        """What compiled loops need for distances."""
+        return ancestry(self.tree.parents, self.weights)
+
+    def rerooted(self, root: int) -> tuple[TreeSpace, Ints]:
+        """The same space hung from another point, and the old number of each of its points."""
+        parents, weights = _paths.hung_from(self.tree.parents, self.weights, root)
+        tree, points = Tree.ordered(parents)
+        return TreeSpace(tree, weights[points], tree.ranks), points
 
     def truncate(self, depth: int) -> TreeSpace:
         """Levels 0 to ``depth``."""

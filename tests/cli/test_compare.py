@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -13,6 +15,8 @@ def _files(tmp_path, monkeypatch):
     cg.write_graphml(FIELD.rollout(4), "tree.graphml")
     cg.save(FIELD.rollout(3), "tree.cfgraph")
     cg.save(FIELD, "field.cfgraph")
+    Path("two.nwk").write_text("(a:1,(b:3)i:5)r;\n(a:1,(b:4)i:5)r;\n")
+    Path("cell.swc").write_text("1 1 0 0 0 1 -1\n2 3 0 3 0 1 1\n3 3 4 3 0 1 2\n")
 
 
 @pytest.mark.parametrize(
@@ -30,8 +34,39 @@ def test_depths_and_metrics_can_be_chosen(capsys):
     assert rows == [["pt", "1", "4"], ["pt", "3", "40"]]
 
 
+def table_of(arguments):
+    assert main(["compare", *arguments.split(), "--out", "table.csv"]) == 0
+    return pd.read_csv("table.csv")
+
+
+def test_a_field_is_compared_with_its_completion(capsys):
+    expected = cg.compare_depths(FIELD, [1, 2], "pt", tol=0.05)
+    found = table_of("field.cfgraph --depths 1,2 --metrics pt --tol 0.05")
+    pd.testing.assert_frame_equal(found, expected)
+    assert "against the completion" in capsys.readouterr().out
+
+
+def test_two_files_give_an_interval_for_each_metric_that_they_share():
+    found = cg.gromov_hausdorff(FIELD.rollout(3), FIELD, tol=0.05)
+    (row,) = table_of("tree.cfgraph field.cfgraph --metrics pt --tol 0.05").itertuples()
+    assert (row.gh_lower, row.gh_upper) == pytest.approx((found.lower, found.upper))
+    assert table_of("tree.graphml field.cfgraph --depth 2")["gh_upper"].tolist() == [0, 0, 0]
+    assert table_of("tree.graphml tree.cfgraph --quotient both")["metric"].tolist() == [
+        "pt",
+        "cell",
+    ]
+    table = table_of("two.nwk two.nwk --index 0,1").set_index("metric")
+    assert table["gh_upper"].to_dict() == {"tree": 0, "length": 0.5}
+    assert table_of("cell.swc two.nwk --index 0")["metric"].tolist() == ["tree", "length"]
+
+
+def test_branches_keep_their_lengths():
+    table = table_of("cell.swc --branches --depths 1 --metrics pt,length")
+    assert table["diameter"].tolist() == [5, 7]
+
+
 def test_estimates_are_called_so(capsys):
-    cg.write_graphml(cg.fields.admissible_cfg(dim=3).rollout(1), "space.graphml")
+    cg.write_graphml(cg.fields.admissible_cfg(dim=4).rollout(1), "space.graphml")
     assert main(["compare", "space.graphml"]) == 0
     assert "estimates" in capsys.readouterr().out
 
@@ -40,7 +75,13 @@ def test_estimates_are_called_so(capsys):
     ("arguments", "message"),
     [
         ("missing.graphml", "missing.graphml"),
-        ("field.cfgraph", "pass --depth"),
+        ("field.cfgraph tree.cfgraph --quotient both", "pass --depth"),
+        ("tree.graphml tree.cfgraph --depths 1", "--depths is for one file"),
+        ("tree.graphml tree.cfgraph --out tree.cfgraph", "would overwrite"),
+        ("tree.graphml --branches", "are for files that end in"),
+        ("two.nwk", "index"),
+        ("two.nwk --index 0,1", "one for each file"),
+        ("two.nwk --index 0 --metrics pt", "needs centres"),
         ("tree.graphml --depths 9", "from 0 to 4"),
         ("tree.graphml --metrics points", "'tree', 'pt', 'cell'"),
     ],

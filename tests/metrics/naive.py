@@ -46,6 +46,15 @@ def gromov_hausdorff(x, y):
     return values[low] / 2
 
 
+def distortion(a, b, metrics, pairs):
+    """The most that a correspondence changes a distance. It must cover both spaces."""
+    matrices = []
+    for g, metric, nodes in zip((a, b), metrics, pairs.T, strict=True):
+        assert len(set(nodes)) == len(matrix(g, metric))
+        matrices.append(cg.distance_matrix(g, metric, nodes=nodes))
+    return np.abs(matrices[0] - matrices[1]).max()
+
+
 def classes(h, by, tol=1e-9):
     """The quotient's members, by comparing every two nodes."""
     same = nx.empty_graph(len(h))

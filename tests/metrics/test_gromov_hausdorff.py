@@ -1,10 +1,12 @@
+import pickle
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from cfgraph.metrics import _correspondences, _matching
+from cfgraph.metrics import _correspondences, _matching, is_quotient
 from cfgraph.metrics._measured import measure
 from tests.metrics import naive
 from tests.trees import chain, random_tree
@@ -29,6 +31,9 @@ def check_interval(a, b, metrics):
     assert 0 <= found.lower <= truth <= found.upper
     assert cg.gromov_hausdorff(b, a, metrics[::-1]) == found
     assert found.certified
+    assert naive.distortion(a, b, metrics, found.correspondence) <= 2 * found.upper
+    if not is_quotient(a) and not is_quotient(b):  # Every point of such small trees is a landmark.
+        assert found.lower >= 0.97 * truth - 1e-12 or found.upper_method == "ancestors"
 
 
 def test_the_brute_force_is_right_on_known_spaces():
@@ -106,6 +111,56 @@ def test_truncations_of_the_matched_generators_are_tight():
     assert max(ratios) <= 1.3
 
 
+def test_truncations_under_the_cell_metric_are_tight():
+    tables = [
+        cg.compare_depths(cg.fields.matched_cfg(trial).rollout(6), [1, 2, 3, 4], "cell")
+        for trial in range(9)
+    ]
+    ratios = np.concatenate([table["gh_upper"] / table["gh_lower"] for table in tables])
+    assert np.median(ratios) <= 1.05
+    assert ratios.max() <= 2
+
+
+def test_unrelated_trees_are_within_a_factor_of_2():
+    points = np.random.default_rng(0).normal(size=(1500, 6))
+    a, b = (cg.cluster(points, 3, 4, seed=seed) for seed in (0, 1))
+    found, quick = cg.gromov_hausdorff(a, b), cg.gromov_hausdorff(a, b, effort=0)
+    assert quick.lower < found.lower < found.upper < quick.upper
+    assert found.upper <= 2 * found.lower
+    assert (found.lower_method, found.upper_method) == ("landmarks", "local search")
+    assert naive.distortion(a, b, ("pt", "pt"), found.correspondence) == pytest.approx(
+        2 * found.upper
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tree_hung_from_another_node_is_0_away(seed):
+    h = random_tree(seed, 200)
+    turned = cg.Hierarchy.from_networkx(cg.metric_graph(h, attributes=False), root=199 - seed)
+    assert cg.gromov_hausdorff(h, turned, ("pt", "length")).upper == 0
+
+
+def test_the_correspondence_names_each_sides_own_nodes():
+    a = nx.relabel_nodes(random_tree(0, 12), lambda v: (v, "x"))
+    b = nx.relabel_nodes(random_tree(1, 7), lambda v: 10 * v)
+    pairs = cg.gromov_hausdorff(a, b).correspondence
+    assert (set(pairs[:, 0]), set(pairs[:, 1])) == (set(a), set(b))
+    assert len(set(map(tuple, pairs))) == len(pairs)
+    assert cg.gromov_hausdorff(b, a).correspondence.tolist() == pairs[:, ::-1].tolist()
+    found = pickle.loads(pickle.dumps(cg.gromov_hausdorff(b, chain(3))))
+    assert (found.correspondence.dtype, found.rollouts) == (np.int64, (None, None))
+
+
+def test_a_tolerance_stops_the_search_or_is_reported():
+    a, b = random_tree(0, 60), random_tree(1, 60)
+    assert cg.gromov_hausdorff(a, b, tol=100) == cg.gromov_hausdorff(a, b, effort=0)
+    with pytest.warns(cg.CfgraphWarning, match="tol is 1e-09: the searches"):
+        cg.gromov_hausdorff(a, b, tol=1e-9, effort=0.01)
+    for options in ({"tol": 0}, {"tol": np.nan}, {"effort": -1}):
+        with pytest.raises(InputError, match=next(iter(options))):
+            cg.gromov_hausdorff(a, b, **options)
+
+
 def test_depth_0_against_depth_1():
     h = cg.Hierarchy.from_levels([[[0.0]], [[-1.0], [2.0]]])
     found = cg.gromov_hausdorff(h.truncate(0), h)
@@ -121,15 +176,14 @@ def test_distortions_equal_the_dense_ones(seed, monkeypatch):
         in_b = partners[in_a]
         assert len(set(in_b)) == len(in_b)
         assert (partners[a.tree.parents[in_a[1:]]] == b.tree.parents[in_b[1:]]).all()
-        xs = np.r_[np.arange(50), _correspondences._followed(b, in_b, in_a)]
-        ys = np.r_[_correspondences._followed(a, in_a, in_b), np.arange(50)]
+        xs, ys = _correspondences._completed(a, b, in_a, in_b)
         dense = np.abs(a.table(xs, xs) - b.table(ys, ys)).max()
         assert _correspondences._tree_distortion(a, b, in_a, in_b) == pytest.approx(dense)
-        assert _correspondences._searched_distortion(a, b, in_a, in_b) == pytest.approx(dense)
+        assert _correspondences._searched_distortion(a, b, xs, ys) == pytest.approx(dense)
         with monkeypatch.context() as patch:
             patch.setattr(_correspondences, "_SEARCH_BUDGET", 0)
             patch.setattr(_correspondences, "_FEWEST_ROWS", 2)
-            assert _correspondences._searched_distortion(a, b, in_a, in_b) >= dense
+            assert _correspondences._searched_distortion(a, b, xs, ys) >= dense
 
 
 def test_a_tree_against_its_quotient_uses_the_members():
@@ -155,7 +209,7 @@ def test_a_long_chain_a_wide_star_and_an_ordinary_graph():
 
 
 def test_searched_cell_weights_are_not_certified():
-    h = cg.fields.admissible_cfg(dim=3).rollout(1)
+    h = cg.fields.admissible_cfg(dim=4).rollout(1)
     assert cg.gromov_hausdorff(h.truncate(0), h).certified
     assert not cg.gromov_hausdorff(h, h, ("tree", "cell")).certified
     assert not cg.gromov_hausdorff(cg.quotient(h), h, ("cell", "pt")).certified
