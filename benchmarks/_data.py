@@ -10,6 +10,7 @@ from cfgraph._base.types import Floats
 
 _FILES = {
     "cities": "points/cities.csv",
+    "earthquakes": "points/earthquakes.csv",
     "Fashion-MNIST": "embeddings/fashion_mnist_pca50.npy",
     "CIFAR-10": "embeddings/cifar10_dinov2.npy",
 }
@@ -21,5 +22,6 @@ def load(data: Path | None, name: str) -> Floats | None:
         print(f"skipped {name}: needs {_FILES[name]} in the --data folder", file=sys.stderr)
         return None
     if path.suffix == ".csv":
-        return cg.read_points(path, columns=["longitude", "latitude"])
+        columns = ["longitude", "latitude"] if name == "cities" else ["Longitude", "Latitude"]
+        return cg.read_points(path, columns=columns)
     return np.load(path).astype(np.float64)

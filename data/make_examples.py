@@ -1,15 +1,16 @@
 """Remake the example files and the README's picture: ``python data/make_examples.py``."""
 
 import argparse
-import io
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 
 import cfgraph as cg
+from cfgraph import cli
 
 N_POINTS, NOISE, OBSERVED = 3000, 0.003, 3
 
@@ -28,21 +29,6 @@ def sample() -> NDArray[np.float64]:
     return (centres + NOISE * rng.normal(size=centres.shape)).round(4)
 
 
-def picture(points: NDArray[np.float64], seen: cg.Hierarchy, deep: cg.Hierarchy) -> Figure:
-    """What was observed, what the learned rule makes of it, and the cells of that."""
-    figure = Figure(figsize=(12.6, 3.9), dpi=140, layout="constrained")
-    left, middle, right = figure.subplots(1, 3, gridspec_kw={"wspace": 0.06})
-    cg.plot.hierarchy(seen, points=points, ax=left)
-    left.set_title(f"Cluster {seen.depth} levels: {len(seen)} centres")
-    cg.plot.hierarchy(deep, ax=middle)
-    middle.set_title(f"Learn their rule, grow to level {deep.depth}: {len(deep):,} centres")
-    cg.plot.cells(deep, depth=5, ax=right)
-    right.set_title("Nested cells, drawn to level 5")
-    for ax in (left, middle, right):
-        ax.set_axis_off()
-    return figure
-
-
 def main(root: Path) -> None:
     """Write ``data/`` and ``docs/picture.png`` under ``root``."""
     data, docs = root / "data", root / "docs"
@@ -54,10 +40,11 @@ def main(root: Path) -> None:
     field = cg.fit(seen, "gp")
     cg.save(field, data / "field.cfgraph")
     cg.write_graphml(field.rollout(4), data / "field.graphml")
-    full_colour = io.BytesIO()
-    picture(points, seen, field.rollout(8)).savefig(full_colour, format="png")
-    with Image.open(full_colour) as image:  # A palette halves the size of the file.
-        small = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, kmeans=1)
+    with tempfile.TemporaryDirectory() as demo:
+        cli.main(["demo", "--out", demo])
+        shutil.copy(Path(demo, "fractal.csv"), data)
+        with Image.open(Path(demo, "demo.png")) as image:  # A palette halves the size of the file.
+            small = image.convert("RGB").quantize(256, Image.Quantize.MEDIANCUT, kmeans=1)
     small.save(docs / "picture.png", optimize=True)
 
 

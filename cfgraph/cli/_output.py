@@ -1,4 +1,4 @@
-"""What the commands print and write."""
+"""What the commands write."""
 
 from __future__ import annotations
 
@@ -29,34 +29,6 @@ def check_outputs(source: str | Path, **outputs: str | Path | None) -> None:
         taken[path] = option
 
 
-def print_backtest(
-    seen: cg.Hierarchy, field: cg.Field, predictor: str, *, seed: int = 0, device: str | None = None
-) -> None:
-    """Print how well rules predict the last observed level, and what that means for ``field``."""
-    if seen.depth < 2:
-        print("No backtest: it takes two observed levels, so the rule is untested.")
-        return
-    report = cg.backtest(seen, ["average", "affine", "gp", predictor], seed=seed, device=device)
-    print(f"Backtest: levels 0-{seen.depth - 1} seen, level {seen.depth} predicted")
-    print(report.to_string(float_format="{:.4g}".format))
-    if field.reason:
-        print(f"On levels 0-{seen.depth}, auto chose {field.predictor}: {field.reason}.")
-    print_verdict(0.0 if field.predictor == "stay" else report.loc[predictor, "skill"], seen.depth)
-
-
-def print_verdict(skill: float, observed: int) -> None:
-    """Say plainly whether a rule beats leaving every child on its parent."""
-    from cfgraph.predictors import NEGLIGIBLE_SKILL
-
-    if skill >= NEGLIGIBLE_SKILL:
-        print(f"The learned rule beats stay: it removes {skill:.1%} of the squared error.")
-    else:
-        print(
-            f"The learned rule does no better than stay{', to speak of' * bool(skill > 0)} "
-            f"(skill {skill:.3f}). Levels past {observed} say nothing about your data."
-        )
-
-
 def write_picture(figure: Figure, path: Path) -> None:
     """Save a figure, all or nothing, in the format that the file name gives."""
     from cfgraph._base import files
@@ -74,7 +46,14 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     print(f"Wrote {path}: {len(frame):,} rows")
 
 
-def write_graph(h: cg.Hierarchy, path: Path, *, cells: bool = False) -> None:
+def write_graph(
+    h: cg.Hierarchy,
+    path: Path,
+    *,
+    cells: bool = False,
+    draw: bool = False,
+    color: str | None = None,
+) -> None:
     """Save a hierarchy as GraphML."""
-    cg.write_graphml(h, path, cells=cells)
+    cg.write_graphml(h, path, cells=cells, draw=draw, color=color)
     print(f"Wrote {path}: {len(h):,} nodes, depth {h.depth}")

@@ -29,7 +29,7 @@ _FOLDS = 3
 #: With fewer deepest parents than this a test is mostly noise; with more than that, one is enough.
 _TOO_FEW, _PLENTY = 8, 200
 #: A skill below this is within what a different seed would change.
-NEGLIGIBLE_SKILL = 0.02
+_NEGLIGIBLE_SKILL = 0.02
 #: Nested maps are tried in up to this many dimensions, and with up to this many slots.
 _NESTED_DIMENSIONS, _NESTED_SLOTS = 8, 32
 
@@ -146,7 +146,7 @@ def _best_by_slot(held: Samples, predictions: dict[str, Floats]) -> tuple[str, s
     best, why = max(skills, key=skills.__getitem__), "no other rule did clearly better"
     if not _clearly_below(errors[best], errors["gp"]):
         best = "gp"
-    if skills[best] < NEGLIGIBLE_SKILL or not _clearly_below(errors[best], stay):
+    if skills[best] < _NEGLIGIBLE_SKILL or not _clearly_below(errors[best], stay):
         best, why = "stay", "no rule showed clear skill"
     listed = ", ".join(f"{name} {skill:.3f}" for name, skill in skills.items())
     return best, f"{why}; estimated skill on {len(held):,} held-out parents: {listed}"

@@ -20,7 +20,7 @@ from cfgraph.predictors._matching import matched_errors
 
 #: A rule needs this lift, both over all families together and in a clear majority of them.
 #: A few wild misses can spoil the first, so it is also enough if that majority is sharp.
-_THRESHOLD, _SHARP = 0.5, 0.9
+ENOUGH_LIFT, _SHARP = 0.5, 0.9
 #: By luck, a family of noise has that lift with about these odds. A majority must be this unlikely.
 _LUCK, _SIGNIFICANCE = 0.4, 0.01
 #: Among fewer families than this, a majority that is not clear leaves the question open.
@@ -59,17 +59,19 @@ class Lift(NamedTuple):
         n = len(self.errors)
         lifts = 1 - np.divide(self.errors, self.baselines, np.ones(n), where=self.baselines > 0)
         measured = f"The lift on {n:,} held-out families is {self.value:.2f}"
-        wins = int(np.sum(lifts >= _THRESHOLD))
-        if self.value >= _THRESHOLD and _is_clear(wins, n):
-            return Verdict(True, self.value, f"{measured}, and a rule needs {_THRESHOLD}.")
+        wins = int(np.sum(lifts >= ENOUGH_LIFT))
+        if self.value >= ENOUGH_LIFT and _is_clear(wins, n):
+            return Verdict(True, self.value, f"{measured}, and a rule needs {ENOUGH_LIFT}.")
         if _is_clear(sharp := int(np.sum(lifts >= _SHARP)), n):
             reason = f"The lift is over {_SHARP} in {sharp:,} of {n:,} held-out families"
             return Verdict(True, float(np.median(lifts)), f"{reason}, though some are far off.")
-        if self.value >= _THRESHOLD:
-            reason = f"{measured}, but only {wins:,} of them reach {_THRESHOLD}, which may be luck."
+        if self.value >= ENOUGH_LIFT:
+            reason = (
+                f"{measured}, but only {wins:,} of them reach {ENOUGH_LIFT}, which may be luck."
+            )
             return Verdict(None if n / 2 < wins and n < _FEW else False, self.value, reason)
         reason = (
-            f"{measured}, and a rule needs {_THRESHOLD}. The families that were predicted fit "
+            f"{measured}, and a rule needs {ENOUGH_LIFT}. The families that were predicted fit "
             "little better than if they were turned at random, or laid in an even row."
         )
         return Verdict(False, self.value, reason)

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -23,7 +24,12 @@ def test_grow_is_the_library_calls(points, capsys, tmp_path):
     assert main(f"{line} --addresses a.csv --save f.cfg --picture f.png --cells".split()) == 0
     printed = capsys.readouterr().out
     assert "Backtest" in printed
-    assert "beats stay" in printed
+    assert printed.count("No rule found") == 2
+    assert "not a prediction" in printed
+    assert "--observed 5 --depth 5" in printed
+    assert "--predictor resample" in printed
+    marks = nx.get_node_attributes(nx.read_graphml("f.graphml"), "observed")
+    assert list(marks.values()) == [True] * 121 + [False] * 972
     field = cg.fit(cg.cluster(points, 3, 4))
     np.testing.assert_array_equal(cg.read_graphml("f.graphml").centres, field.rollout(6).centres)
     np.testing.assert_array_equal(cg.load("f.cfg").rollout(6).centres, field.rollout(6).centres)
@@ -33,8 +39,39 @@ def test_grow_is_the_library_calls(points, capsys, tmp_path):
 
 def test_grow_says_when_there_is_no_rule(capsys):
     np.save("noise.npy", np.random.default_rng(0).normal(size=(2000, 60)))
-    assert main(["grow", "noise.npy", "--depth", "5"]) == 0
-    assert "does no better than stay" in capsys.readouterr().out
+    assert main(["grow", "noise.npy", "--depth", "5", "--draw"]) == 0
+    assert "No rule found" in capsys.readouterr().out
+    assert {"x", "y", "r", "label"} <= nx.read_graphml("field.graphml").nodes["0"].keys()
+
+
+@pytest.mark.parametrize(("options", "nodes"), [("-k 2 --depth 3", 15), ("-k auto", 4095)])
+def test_grow_takes_nested_maps_where_it_finds_them(options, nodes, capsys):
+    np.save("levy.npy", cg.fields.ifs("levy", nested=True).sample(2000))
+    assert main(f"grow levy.npy {options} --save f.cfg".split()) == 0
+    assert "Rule found" in capsys.readouterr().out
+    assert (cg.load("f.cfg").k, len(cg.read_graphml("field.graphml"))) == (2, nodes)
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [("--predictor resample", "drawn at random"), ("--predictor gp", "No rule found")],
+)
+def test_grow_with_a_predictor_seeks_no_maps(options, said, capsys):
+    assert main(f"grow points.csv --columns x,y --depth 5 {options}".split()) == 0
+    printed = capsys.readouterr().out
+    assert said in printed
+    assert "Nested maps" not in printed
+
+
+def test_grow_on_few_points_and_on_the_globe(capsys):
+    places = {"lat": [-17, -17.1, 50, 51, 0, 1], "lon": [179.9, -179.9, 0, 1, 70, 71]}
+    pd.DataFrame(places).to_csv("places.csv", index=False)
+    line = "grow places.csv --observed 1 --depth 1 --addresses a.csv --picture p.png"
+    assert main(line.split()) == 0
+    assert "were not sought" in capsys.readouterr().out
+    assert main(f"{line} --lonlat".split()) == 0
+    slots = pd.read_csv("a.csv")["level_1"]
+    assert slots[0] == slots[1] not in slots[2:].tolist()
 
 
 def test_grow_on_the_points_themselves(capsys):
@@ -51,7 +88,9 @@ def test_grow_on_the_points_themselves(capsys):
         ("grow missing.csv", "missing.csv"),
         ("grow points.csv --columns x,w", "'w'"),
         ("grow points.csv -k 1", "-k must"),
-        ("grow points.csv --depth 40", "memory"),
+        ("grow points.csv -k auto --predictor gp", "-k auto"),
+        ("grow points.csv --lonlat", "longitude"),
+        ("grow points.csv --predictor auto --depth 40", "memory"),
         ("grow points.csv --predictor forest", "'auto'"),
         ("grow points.csv --device tpu", "device"),
         ("grow points.csv --out points.csv", "overwrite the input"),
@@ -73,8 +112,10 @@ def test_a_bad_flag_is_one_line(capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
-def test_demo(tmp_path):
+def test_demo(tmp_path, capsys):
     assert main(["demo"]) == 0
+    verdicts = re.findall("^(Rule found|No rule found)", capsys.readouterr().out, re.MULTILINE)
+    assert verdicts == ["Rule found", "No rule found", "No rule found"]
     assert nx.is_arborescence(nx.read_graphml("cfgraph-demo/fractal.graphml"))
     assert cg.read_graphml("cfgraph-demo/digits.graphml").dim == 64
     assert (tmp_path / "cfgraph-demo/demo.png").stat().st_size > 10_000
