@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> None:
     if "table2" in args.names:
         if args.embeddings is None:
             raise InputError("table2 needs --embeddings FILE; cfgraph embed makes one")
-        points, _ = read_point_file(args.embeddings, views=True)
+        layout = None, None, None, None, None
+        points, _ = read_point_file(args.embeddings, None, *layout, views=True)
         setting = args.embeddings, args.encoder, args.splitter
         chosen.append(experiments.embeddings(points, *setting, effort, args.device))
 
