@@ -47,6 +47,10 @@ class Collage:
         some = cloud[:points]
         return cls(some, _picture(cloud, landmarks, blur), np.full(len(some), _STRAY), len(some))
 
+    def on(self, points: Floats) -> Collage:
+        """The problem of explaining other points with the same picture."""
+        return Collage(points, self.landmarks, np.full(len(points), _STRAY), len(points))
+
     def beside(self, held: System, rows: Ints, share: float) -> Collage:
         """The problem of adding maps to ``held``, on a ``share`` of the points that they affect."""
         part = Collage(self.points[rows], self.landmarks, self.rest[rows], self.total * share)
@@ -63,7 +67,7 @@ class Collage:
     def shortfall(self, system: System) -> Floats:
         """For each point, from 0 to 1, how far the copies fall short of the picture itself."""
         dim = self.points.shape[1]
-        whole = self.densities(System(np.eye(dim, dim + 1)[None], np.ones(1)))[0] + _STRAY
+        whole = self.densities(System.identity(dim))[0] + _STRAY
         return whole / (whole + self.densities(system).sum(axis=0))
 
     def improve(self, maps: Floats, weights: Floats, steps: int) -> tuple[Floats, Floats, Floats]:

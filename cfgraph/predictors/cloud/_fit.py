@@ -78,7 +78,7 @@ def fit_points(points: ArrayLike, k: int | None = None, *, seed: int = 0) -> Fie
             + (f" in {len(some):,} drawn" if len(some) < len(table) else "")
         )
     some = unrounded(some, rng)
-    held = min(len(some) // 4, _MOST_HELD) if len(some) >= _FEWEST_TESTED else 0
+    held = min(len(some) // 3, _MOST_HELD) if len(some) >= _FEWEST_TESTED else 0
     some = some[inliers(some)]
     frame = Frame.of(some)
     cloud = frame.read(some)
@@ -93,7 +93,7 @@ def fit_points(points: ArrayLike, k: int | None = None, *, seed: int = 0) -> Fie
         reason = f"{len(cloud)} points are too few to hold some out; a test needs {_FEWEST_TESTED}."
         verdict = Verdict(None, math.nan, reason)
     if verdict.found is not False:
-        model = polish(model, cloud, 4 * len(cloud))
+        model = polish(model, cloud, 4 * len(cloud), thorough=True)
 
     plain = _nested(_contracting(model.system, frame), frame)
     radius = max(plain.radius or 0, norms(table - plain.root).max())

@@ -8,10 +8,12 @@ all of them settle. One map's search costs a sum of orientations, where a restar
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from cfgraph._base.types import Floats
 from cfgraph.predictors.cloud._collage import Collage
@@ -29,8 +31,12 @@ class Moves:
     rng: np.random.Generator
 
     @property
+    def _dim(self) -> int:
+        return self.collage.points.shape[1]
+
+    @property
     def _turns(self) -> int:
-        return _TURNS[self.collage.points.shape[1]]
+        return _TURNS[self._dim]
 
     def wander(self, k: int, start: System | None, patience: int) -> System:
         """Bring a system to ``k`` maps, and move on until so many moves in a row gain little."""
@@ -50,6 +56,8 @@ class Moves:
             lambda s: self.drop(self.recut(s, 1, 2)),
             lambda s: self.drop(self.divide(s)),
         ]
+        if k == 1:
+            return self.turn_all(system)
         best, idle = score(system), 0
         while idle < patience:
             trial = moves[self.rng.integers(len(moves))](system)
@@ -80,7 +88,9 @@ class Moves:
         """Seek a better orientation for one map, which keeps its slot."""
         claim = self._claims(system)[slot]
         maps = np.tile(system.maps[slot], (self._turns, 1, 1, 1))
-        maps[1:, ..., :-1] = maps[1:, ..., :-1] @ self._orientations(self._turns - 1, 1)
+        maps[1:, ..., :-1] = maps[1:, ..., :-1] @ orientations(
+            self._dim, self._turns - 1, 1, self.rng
+        )
         weights = np.full((self._turns, 1), system.weights[slot])
         best = self._best_beside(system.without(slot), claim, maps, weights)
         turned = System(system.maps.copy(), system.weights.copy())
@@ -91,10 +101,9 @@ class Moves:
         """Share the points of ``old`` neighbouring maps among ``new`` ones."""
         claims = self._claims(system)
         first = self.rng.choice(system.k, p=system.weights / system.weights.sum())
-        overlap = claims @ claims[first] + 1e-9
-        overlap[first] = 0
-        others = self.rng.choice(system.k, old - 1, replace=False, p=overlap / overlap.sum())
-        slots = [first, *others]
+        closeness = (claims @ claims[first] + 1e-9) / self.rng.exponential(size=system.k)
+        closeness[first] = np.inf
+        slots = np.argsort(-closeness)[:old]
         claim, held = claims[slots].sum(axis=0), system.without(*slots)
         maps, weights = self._partitions(claim, new, self._turns // 2 if new > 1 else self._turns)
         system = held.joined(self._best_beside(held, claim, maps, weights))
@@ -107,12 +116,32 @@ class Moves:
         points, count = self.collage.points, 2 * self._turns
         need = self.collage.shortfall(system)
         seeds = points[self.rng.choice(len(points), count, p=need / need.sum())]
-        squares = np.square(points - seeds[:, None]).sum(axis=-1)
+        squares = cdist(seeds, points, "sqeuclidean")
         patches = need * np.exp(-squares / self.rng.uniform(0.4, 1.5, (count, 1)) ** 2)
         maps, weights = self._laid_on(patches[:, None])
         held = System(system.maps, system.weights * (1 - 1 / (system.k + 1)))
         system = held.joined(self._best_beside(held, np.ones(len(points)), maps, weights, 320))
         return self.settle(self.turn(self.settle(system, 4), held.k))
+
+    def fill(self, held: System, new: int) -> System:
+        """Add some maps on the points that the others miss altogether."""
+        need = self.collage.shortfall(held)
+        claim = 1.0 * (need >= min(0.85, np.sort(need)[-8]))
+        maps, weights = self._partitions(claim, new, 2 * self._turns)
+        return held.joined(self._best_beside(held, claim, maps, weights))
+
+    def flatten(self, system: System) -> System:
+        """Start the lightest map again as a sliver, like a fern's stem. EM seldom gets so thin."""
+        slot, count = int(system.weights.argmin()), 4 * self._turns
+        claim = self._claims(system)[slot]
+        seeds = self.collage.points[self.rng.choice(len(claim), (count, 1), p=claim / claim.sum())]
+        turns = orientations(self._dim, 2 * self._turns, 2, self.rng).reshape(
+            count, 1, self._dim, -1
+        )
+        sizes = np.append(0.02, np.full(self._dim - 1, 0.2))
+        maps = affine(turns * sizes @ self.rng.permutation(turns), seeds)
+        held, weights = system.without(slot), np.full((count, 1), system.weights[slot] / 2)
+        return self.settle(held.joined(self._best_beside(held, claim, maps, weights)))
 
     def divide(self, system: System) -> System:
         """Add the best quotient of two maps. A copy of a copy, ``f g``, gives ``f`` away."""
@@ -169,13 +198,28 @@ class Moves:
         products = parts @ (points[:, :, None] * points[:, None]).reshape(n, -1) / masses
         spread = products.reshape(count, k, dim, dim) - means[..., None] * means[..., None, :]
         roots = np.linalg.cholesky(spread + 1e-3 * np.eye(dim))
-        return affine(roots @ self._orientations(count, k), means), masses[..., 0] / n
+        return affine(roots @ orientations(dim, count, k, self.rng), means), masses[..., 0] / n
 
-    def _orientations(self, *shape: int) -> Floats:
-        """Orthogonal matrices drawn evenly, reflections included."""
-        dim = self.collage.points.shape[1]
-        q, r = np.linalg.qr(self.rng.normal(size=(*shape, dim, dim)))
-        return q * np.sign(np.diagonal(r, axis1=-2, axis2=-1))[..., None, :]
+
+def orientations(dim: int, count: int, k: int, rng: np.random.Generator) -> Floats:
+    """Orthogonal matrices ``(count, k, d, d)``, each column random but evenly spread."""
+    spread = _spread_orientations(dim)
+    rows = rng.permuted(np.tile(np.arange(count)[:, None], k), axis=0)
+    return spread[rng.integers(len(spread), size=k)] @ spread[rows]
+
+
+@functools.cache
+def _spread_orientations(dim: int) -> Floats:
+    """Rotations and reflections, each as far as it can be from those before it."""
+    if dim == 1:
+        return np.resize([1.0, -1.0], (256, 1, 1))
+    left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=(2048, dim, dim)))
+    pool = (left @ right).reshape(2048, -1)
+    chosen, likeness = [0], pool @ pool[0]
+    while len(chosen) < 256:
+        chosen.append(int(likeness.argmin()))
+        likeness = np.maximum(likeness, pool @ pool[chosen[-1]])
+    return pool[chosen].reshape(-1, dim, dim)
 
 
 def _race(collage: Collage, maps: Floats, weights: Floats) -> System:

@@ -22,7 +22,9 @@ _REACH = 4.5
 #: The least noise, in standard deviations of the cloud.
 _QUIETEST = 1e-6
 _FIRST_NOISE, _FIRST_STRAYS = 0.06, 0.01
-_FIRST_COPIES, _STEPS = 200, 12
+_FIRST_COPIES = 200
+#: Where the product of two of (v0, v1, v2, 1) stands among the moments.
+_MOMENT, _MOMENTS = np.array([[0, 1, 2, 6], [1, 3, 4, 7], [2, 4, 5, 8]]), 10
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -48,28 +50,44 @@ class Model(NamedTuple):
         return self.system.sample(n, rng) + rng.normal(size=(n, len(self.noise))) @ self.noise.T
 
 
-def polish(model: Model, cloud: Floats, copies: int, steps: int = _STEPS) -> Model:
-    """Fit a model to a whitened cloud, on finer and finer cuts up to about this many copies."""
+def polish(
+    model: Model, cloud: Floats, copies: int, *, steps: int = 12, thorough: bool = False
+) -> Model:
+    """Fit a model to a whitened cloud, on finer and finer cuts up to about this many copies.
+
+    Unless it is ``thorough``, it stops at a cut that explains the cloud no better than the last.
+    """
     cloud = cloud[np.argsort(cloud[:, 0])]
     while True:
-        model = model._replace(copies=min(max(4 * model.copies, _FIRST_COPIES), copies))
-        noise, model = np.linalg.det(model.noise), _climb(model, cloud, steps)
+        finer = model._replace(copies=min(max(4 * model.copies, _FIRST_COPIES), copies))
+        cut = _Cut.of(finer)
+        start = cut.measure(finer, cloud)
+        if not thorough and start.model.score < model.score + 0.005:
+            return model
+        noise, model = np.linalg.det(model.noise), _climb(cut, start, cloud, steps)
         # Less noise shows copies that it hid.
         if model.copies == copies and np.linalg.det(model.noise) > noise / 8:
             return model
 
 
-def _climb(model: Model, cloud: Floats, steps: int) -> Model:
+class _Measured(NamedTuple):
+    """A model with its score, each point's gradient, and the share that seem to be stray."""
+
+    model: Model
+    gradients: Floats
+    strays: float
+
+
+def _climb(cut: _Cut, start: _Measured, cloud: Floats, steps: int) -> Model:
     """Fisher scoring on one cut, with the information estimated from the points' own gradients."""
-    cut = _Cut.of(model)
-    model, gradients, strays = cut.measure(model, cloud)
+    model, gradients, strays = start
     stride = 1.0
     for _ in range(steps):
         information = gradients.T @ gradients
         information += np.diag(1e-4 * information.diagonal() + 1)
         step = np.linalg.solve(information, gradients.sum(axis=0))
         trial = cut.measure(_moved(model, stride * step, strays), cloud)
-        gain = (trial[0].score - model.score) * len(cloud)
+        gain = (trial.model.score - model.score) * len(cloud)
         if gain > 0:
             promised = stride * step @ gradients.sum(axis=0)
             stride = min(2 * stride, 8) if gain > 0.7 * promised else max(stride / 2, 1)
@@ -125,8 +143,8 @@ class _Cut(NamedTuple):
         leaves = np.flatnonzero(~np.concatenate(split))
         return cls(np.concatenate(parents), np.concatenate(slots), leaves)
 
-    def measure(self, model: Model, cloud: Floats) -> tuple[Model, Floats, float]:
-        """The model with its score, each point's gradient, and the share that seem to be stray."""
+    def measure(self, model: Model, cloud: Floats) -> _Measured:
+        """Score a model on a cloud that is sorted by its first axis."""
         (n, dim), (maps, weights) = cloud.shape, model.system
         points, padded, noise = np.zeros((n, 3)), np.zeros((len(maps), 3, 4)), np.eye(3)
         points[:, :dim], noise[:dim, :dim] = cloud, model.noise @ model.noise.T
@@ -136,16 +154,16 @@ class _Cut(NamedTuple):
         masses = np.full(len(frames), (1 - model.strays) / (2 * np.pi) ** (dim / 2))
         _compose(padded, weights, self.parents, self.slots, frames, masses)
 
-        density, swell = np.zeros(n), np.zeros((n, 3, 3))
-        slopes = np.zeros((n, maps.size + len(maps)))
-        _gather(points, dim, padded, noise, *self, frames, masses, density, slopes, swell)
+        density, slopes = np.zeros(n), np.zeros((n, maps.size + len(maps) + _MOMENTS))
+        _gather(points, dim, padded, noise, *self, frames, masses, density, slopes)
         stray = model.strays * (1 + np.square(cloud).sum(axis=1) / 4) ** -3 / 6 ** (dim / 2)
         density += stray
-        visits = slopes[:, maps.size :]
-        visits -= visits.sum(axis=1, keepdims=True) * weights
-        swell = swell[:, :dim, :dim].reshape(n, -1) @ np.kron(model.noise, model.noise)
-        gradients = np.hstack([slopes, swell]) / density[:, None]
-        return model._replace(score=np.log(density).mean()), gradients, np.mean(stray / density)
+        shift, visits, moments = np.split(slopes, [maps.size, -_MOMENTS], axis=1)
+        tilt = visits - visits.sum(axis=1, keepdims=True) * weights
+        swell = moments[:, _MOMENT[:dim, :dim].ravel()] @ np.kron(model.noise, model.noise)
+        gradients = np.hstack([shift, tilt, swell]) / density[:, None]
+        scored = model._replace(score=np.log(density).mean())
+        return _Measured(scored, gradients, np.mean(stray / density))
 
 
 @_compiled
@@ -176,14 +194,15 @@ def _gather(
     masses: Floats,
     density: Floats,
     slopes: Floats,
-    swell: Floats,
 ) -> None:
     """Add up each point's density and its derivatives. The points are sorted by their first axis.
 
-    ``slopes`` is for the maps, through the copies' centres only, and then the log weights.
-    ``swell`` is twice the derivative for the noise's covariance.
+    Under a copy with precision ``P``, a point at an offset ``e`` has the pull ``v = P e``. Each
+    derivative is linear in the ten moments ``v v' - P``, ``v`` and 1. The columns of ``slopes``
+    are for the maps' entries, the log weights, and the moments themselves.
     """
-    spread, sharp, jacobian = np.zeros((3, 4)), np.empty((3, 4)), np.empty((4, slopes.shape[1]))
+    spread, sharp = np.zeros((3, 4)), np.empty((3, 4))
+    by, below = np.empty((_MOMENTS, slopes.shape[1])), np.empty((3, 4))
     for leaf in leaves:
         for a in range(3):
             for b in range(3):
@@ -204,42 +223,60 @@ def _gather(
             if not 0 <= square < _REACH**2:
                 continue
             if not ready:
-                _differentiate(maps, dim, parents, slots, frames, leaf, jacobian)
+                _differentiate(maps, dim, parents, slots, frames, leaf, below, by)
                 ready = True
             g = height * math.exp(-square / 2)
             density[i] += g
+            g00, g01, g02 = v0 * v0 - p00, v0 * v1 - p01, v0 * v2 - p02
+            g11, g12, g22 = v1 * v1 - p11, v1 * v2 - p12, v2 * v2 - p22
             for j in range(slopes.shape[1]):
-                along = v0 * jacobian[0, j] + v1 * jacobian[1, j] + v2 * jacobian[2, j]
-                slopes[i, j] += g * (along + jacobian[3, j])
-            v = (v0, v1, v2)
-            for a in range(3):
-                for b in range(3):
-                    swell[i, a, b] += g * (v[a] * v[b] - sharp[a, b])
+                shape = g00 * by[0, j] + g01 * by[1, j] + g02 * by[2, j]
+                shape += g11 * by[3, j] + g12 * by[4, j] + g22 * by[5, j]
+                place = v0 * by[6, j] + v1 * by[7, j] + v2 * by[8, j]
+                slopes[i, j] += g * (shape + place + by[9, j])
 
 
 @_compiled
 def _differentiate(
-    maps: Floats, dim: int, parents: Ints, slots: Ints, frames: Floats, node: int, out: Floats
+    maps: Floats,
+    dim: int,
+    parents: Ints,
+    slots: Ints,
+    frames: Floats,
+    leaf: int,
+    below: Floats,
+    by: Floats,
 ) -> None:
-    """Write the derivatives of a node's centre (three rows) and of its log mass (the fourth)."""
-    for a in range(4):
-        for j in range(out.shape[1]):
-            out[a, j] = 0
-    y0 = y1 = y2 = 0.0
+    """Write what each moment is multiplied by in each derivative, walking from a leaf to the root.
+
+    ``below`` is the part of the path already walked, applied to the leaf's own ``[A' | 0]``.
+    """
+    visits = len(maps) * dim * (dim + 1)
+    for moment in range(_MOMENTS):
+        for j in range(by.shape[1]):
+            by[moment, j] = 0
+        by[moment, visits + len(maps) + moment] = 1
+    for a in range(3):
+        below[a, 3] = 0
+        for b in range(3):
+            below[a, b] = frames[leaf, b, a]
+    node = leaf
     while node > 0:
         slot, node = slots[node], parents[node]
-        out[3, out.shape[1] - len(maps) + slot] += 1
-        y = (y0, y1, y2)
+        by[_MOMENTS - 1, visits + slot] += 1
         for a in range(dim):
             for b in range(dim):
-                first = (slot * dim + b) * (dim + 1)
-                out[a, first + dim] += frames[node, a, b]
+                first, above = (slot * dim + b) * (dim + 1), frames[node, a, b]
+                by[_MOMENT[a, 3], first + dim] += above
                 for c in range(dim):
-                    out[a, first + c] += frames[node, a, b] * y[c]
-        y0 = maps[slot, 0, 0] * y[0] + maps[slot, 0, 1] * y[1] + maps[slot, 0, 2] * y[2]
-        y1 = maps[slot, 1, 0] * y[0] + maps[slot, 1, 1] * y[1] + maps[slot, 1, 2] * y[2]
-        y2 = maps[slot, 2, 0] * y[0] + maps[slot, 2, 1] * y[1] + maps[slot, 2, 2] * y[2]
-        y0, y1, y2 = y0 + maps[slot, 0, 3], y1 + maps[slot, 1, 3], y2 + maps[slot, 2, 3]
+                    for e in range(4):
+                        by[_MOMENT[a, e], first + c] += above * below[c, e]
+        for e in range(4):
+            y0, y1, y2 = below[0, e], below[1, e], below[2, e]
+            for a in range(3):
+                below[a, e] = maps[slot, a, 0] * y0 + maps[slot, a, 1] * y1 + maps[slot, a, 2] * y2
+        for a in range(3):
+            below[a, 3] += maps[slot, a, 3]
 
 
 @_compiled

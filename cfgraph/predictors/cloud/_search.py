@@ -8,7 +8,9 @@ attempts are independent and seeded, so threads change nothing but the time.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numba
@@ -18,13 +20,14 @@ from scipy.special import digamma
 from cfgraph._base.types import Floats
 from cfgraph.predictors.cloud._cloud import neighbours
 from cfgraph.predictors.cloud._collage import Collage
+from cfgraph.predictors.cloud._dominant import find_dominant, has_dominant, wander_folded
 from cfgraph.predictors.cloud._moves import Moves
 from cfgraph.predictors.cloud._polish import Model, polish
 from cfgraph.predictors.cloud._system import System
 
 #: Collages as (points, landmarks, blur). Rounds take the coarse ones in turn.
 _COARSE = [(512, 16, 0.25), (768, 12, 0.15), (640, 24, 0.2)]
-_FINE = (1024, 48, 0.06)
+_FINE = (1280, 48, 0.12)
 _ROUNDS = 8
 #: Misfits, in nats a point: one that chance can leave, and one that is hopeless after a round.
 _CLOSE, _HOPELESS = 0.06, 1.3
@@ -32,8 +35,8 @@ _CLOSE, _HOPELESS = 0.06, 1.3
 _NEAR, _FAR = 3, 8
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2
 
-#: A number of maps, and the system to start from, if any.
-Plan = tuple[int, System | None]
+#: A way to a system with a given number of maps, through a coarse collage.
+_Route = Callable[[int, Collage, np.random.Generator], System]
 
 
 class _Candidate(NamedTuple):
@@ -63,16 +66,16 @@ class _Search:
         """Climb through the numbers of maps, and then work on the leader while there is hope."""
         coarse = Collage.of(self._cloud, *_COARSE[0])
         for k in self._counts[::2]:
-            below = self._system(k - 1)
-            self._round([(k, below), (k + 1, below)], coarse, patience=4)
+            below = partial(self._wander, self._system(k - 1), patience=4)
+            self._round([(k, below), (k + 1, below)], coarse)
             if self._best.misfit < _CLOSE:
                 break
         for done in range(1, _ROUNDS + 1):
             before = self._best
             coarse = Collage.of(self._rng.permutation(self._cloud), *_COARSE[done % len(_COARSE)])
-            self._round(self._plans(), coarse, patience=10)
-            confirmed = self._best.misfit < _CLOSE and self._best.merit < before.merit + 0.02
-            if confirmed or self._best.misfit > _HOPELESS / done:
+            self._round(self._plans(done), coarse)
+            misfit, gain = self._best.misfit, self._best.merit - before.merit
+            if (misfit < _CLOSE and gain < 0.02) or (misfit > _HOPELESS / done and gain < 0.15):
                 break
         return self._best.model
 
@@ -83,30 +86,58 @@ class _Search:
     def _system(self, k: int) -> System | None:
         return self._table[k].model.system if k in self._table else None
 
-    def _plans(self) -> list[Plan]:
+    def _plans(self, turn: int) -> list[tuple[int, _Route]]:
         """Try the leader again, and with a map fewer. If it fits badly, also look elsewhere."""
-        lead = self._best.model.system
-        plans: list[Plan] = [(lead.k, lead), (lead.k - 1, lead)]
+        lead, afresh = self._best.model.system, partial(self._wander, None)
+        onward = partial(self._fold if has_dominant(lead) else self._wander, lead)
+        plans: list[tuple[int, _Route]] = [(lead.k, onward), (lead.k - 1, onward)]
         if self._best.misfit >= _CLOSE:
             old, new = self._rng.choice(self._counts, 2).tolist()
-            plans += [(lead.k + 1, lead), (lead.k, None), (old, self._system(old)), (new, None)]
+            plans += [
+                (lead.k + 1, onward),
+                (lead.k, afresh),
+                (old, partial(self._wander, self._system(old))),
+                (4, partial(self._fold, None)) if turn % 2 else (new, afresh),
+            ]
+        elif lead.k > 4:  # Of K maps, one may have been found as its K children.
+            plans += [((lead.k + 1) // 2, onward), (lead.k - 2, onward)]
+        elif has_dominant(lead):  # A light map is easy to miss, and hardly shows in the misfit.
+            plans += [(lead.k + 1, onward), (lead.k, onward)]
         return plans
 
-    def _round(self, plans: list[Plan], coarse: Collage, patience: int) -> None:
-        def attempt(plan: Plan, rng: np.random.Generator) -> _Candidate:
-            k = min(max(plan[0], self._counts[0]), self._counts[-1])
-            system = Moves(coarse, rng).wander(k, plan[1], patience)
-            fine = Moves(self._fine, rng)
-            return self._assess(fine.turn_all(fine.settle(system)), rng)
+    def _round(self, plans: list[tuple[int, _Route]], coarse: Collage) -> None:
+        def attempt(plan: tuple[int, _Route], rng: np.random.Generator) -> _Candidate:
+            k, route = plan
+            system = route(min(max(k, self._counts[0]), self._counts[-1]), coarse, rng)
+            return self._assess(system, rng)
 
         for new in self._pool.map(attempt, plans, self._rng.spawn(len(plans))):
             old = self._table.setdefault(new.model.system.k, new)
             if new.merit > old.merit:
                 self._table[new.model.system.k] = new
 
+    def _wander(
+        self,
+        start: System | None,
+        k: int,
+        coarse: Collage,
+        rng: np.random.Generator,
+        patience: int = 10,
+    ) -> System:
+        fine = Moves(self._fine, rng)
+        return fine.turn_all(fine.settle(Moves(coarse, rng).wander(k, start, patience)))
+
+    def _fold(
+        self, start: System | None, k: int, coarse: Collage, rng: np.random.Generator
+    ) -> System:
+        if start is None:
+            start = Moves(self._fine, rng).fill(find_dominant(self._cloud, rng), min(k - 1, 2))
+        return wander_folded(start, k, self._cloud, coarse, self._fine, rng)
+
     def _assess(self, system: System, rng: np.random.Generator) -> _Candidate:
         n, dim = self._cloud.shape
-        model = polish(Model.of(system), self._cloud, copies=800, steps=6)
+        steps = 16 if has_dominant(system) else 6
+        model = polish(Model.of(system), self._cloud, copies=800, steps=steps)
         # Schwarz's price, and a share of the gain: a cut favours some numbers of maps by that much.
         gain = max(model.score + dim * _GAUSSIAN_ENTROPY, 0)
         price = (dim * dim + dim + 1) * math.log(n) / (2 * n) + 0.02 * gain

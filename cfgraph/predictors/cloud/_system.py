@@ -21,6 +21,11 @@ class System(NamedTuple):
     maps: Floats
     weights: Floats
 
+    @classmethod
+    def identity(cls, dim: int, weight: float = 1.0) -> System:
+        """The one map that leaves everything in place."""
+        return cls(np.eye(dim, dim + 1)[None], np.array([weight]))
+
     @property
     def k(self) -> int:
         """The number of maps."""

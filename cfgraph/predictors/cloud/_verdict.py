@@ -1,7 +1,6 @@
 """Whether fitted maps know more about a cloud than smoothing does."""
 
 import math
-from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -11,55 +10,59 @@ from cfgraph.fields import Verdict
 from cfgraph.predictors.cloud._cloud import neighbours
 from cfgraph.predictors.cloud._polish import Model
 
-#: Each rival is a sample this many times the size of the fitted cloud.
-_DRAWS, _NEIGHBOURS = 16, 10
 #: A rule must be this many times nearer, and by this many standard errors.
-_NEARER, _SURE = 1.03, 3.0
+_NEARER, _SURE = 1.02, 2.75
+#: With fewer held-out points than this, a lead that may be chance leaves the question open.
+_ENOUGH = 200
+#: The blurs that are tried, in units of the distance to a point's eighth neighbour.
+_BLURS = (0.1, 0.2, 0.35, 0.6, 1, 2, 8)
+#: The sizes of samples, as multiples of the cloud's: to choose the blur, and to compare.
+_FEW, _MANY = 6, 32
 
 
 def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) -> Verdict:
     """Compare how near unseen points lie to the model, and to the seen ones, smoothed."""
-    size = _DRAWS * len(seen)
 
     def remoteness(sample: Floats) -> Floats:
-        return np.log(neighbours(unseen, _NEIGHBOURS, sample)).mean(axis=1)
+        return np.log(neighbours(unseen, 2 * len(sample) // (3 * len(seen)), sample)).mean(axis=1)
 
-    hull = _hull(np.vstack([seen, unseen]))
-    rivals = (remoteness(_inside(hull, draw, size)) for draw in _smoothings(seen, rng))
-    leads = min(rivals, key=np.mean) - remoteness(model.sample(size, rng))
+    smoother = _Smoother(seen, np.vstack([seen, unseen]), rng)
+    blur = min(_BLURS, key=lambda blur: remoteness(smoother.draw(blur, _FEW)).mean())
+    rival = remoteness(smoother.draw(blur, _MANY))
+    leads = rival - remoteness(model.sample(_MANY * len(seen), rng))
     nearer = math.exp(leads.mean())
-    sure = leads.mean() > _SURE * leads.std(ddof=1) / math.sqrt(len(leads))
     measured = (
         f"{len(unseen):,} held-out points lie {nearer:.2f} times as near to the attractor of "
         f"{model.system.k} maps as to a smoothed copy of the other points"
     )
     if nearer < _NEARER:
         return Verdict(False, nearer, f"{measured}, and a rule needs {_NEARER}.")
-    if not sure:
-        return Verdict(None, nearer, f"{measured}, but with so few that could be chance.")
+    if leads.mean() < _SURE * leads.std(ddof=1) / math.sqrt(len(leads)):
+        found = None if len(unseen) < _ENOUGH else False
+        return Verdict(found, nearer, f"{measured}, which could be chance.")
     return Verdict(True, nearer, f"{measured}.")
 
 
-def _smoothings(seen: Floats, rng: np.random.Generator) -> Iterator[Callable[[], Floats]]:
-    """Ways to draw points like the seen ones: one Gaussian, and bootstraps of rising blur."""
-    shape = (8, *seen.shape)
-    yield lambda: rng.normal(size=shape)
-    gaps = neighbours(seen, 8)[:, -1:]
-    widths = np.sqrt(gaps * np.median(gaps))
-    for blur in (0.2, 0.45, 1, 2.5, 8):
-        yield lambda blur=blur: seen + np.minimum(blur * widths, 1.5) * rng.normal(size=shape)
+class _Smoother:
+    """A bootstrap that blurs sparse places more, and stays within a convex hull.
 
+    Without the hull, any maps that tile a box would beat it on uniform noise, by their sharp edges.
+    """
 
-def _hull(points: Floats) -> Floats:
-    """Rows ``[normal | offset]`` that are not positive on the convex hull."""
-    if points.shape[1] == 1:
-        return np.array([[1, -points.max()], [-1, points.min()]])
-    return ConvexHull(points, qhull_options="QJ").equations
+    def __init__(self, points: Floats, corners: Floats, rng: np.random.Generator) -> None:
+        gaps = neighbours(points, 8)[:, -1:]
+        self._points, self._widths, self._rng = points, np.sqrt(gaps * np.median(gaps)), rng
+        if points.shape[1] == 1:
+            self._faces = np.array([[1, -corners.max()], [-1, corners.min()]])
+        else:
+            self._faces = ConvexHull(corners, qhull_options="QJ").equations
 
-
-def _inside(hull: Floats, draw: Callable[[], Floats], size: int) -> Floats:
-    """Draw points within the hull. Else any maps that tile a box would win by its sharp edges."""
-    kept: list[Floats] = []
-    while sum(map(len, kept)) < size:
-        kept += [some[(hull[:, :-1] @ some.T <= -hull[:, -1:]).all(axis=0)] for some in draw()]
-    return np.concatenate(kept)[:size]
+    def draw(self, blur: float, times: int) -> Floats:
+        """Draw so many times as many points as there are."""
+        size, kept = times * len(self._points), np.empty((0, self._points.shape[1]))
+        widths = np.minimum(blur * self._widths, 1.5)
+        while len(kept) < size:
+            some = self._points + widths * self._rng.normal(size=self._points.shape)
+            inside = (self._faces[:, :-1] @ some.T <= -self._faces[:, -1:]).all(axis=0)
+            kept = np.vstack([kept, some[inside]])
+        return kept[:size]
