@@ -23,6 +23,8 @@ _REACH = 4.5
 _QUIETEST = 1e-6
 _FIRST_NOISE, _FIRST_STRAYS = 0.06, 0.01
 _FIRST_COPIES = 200
+#: The overlap of copies from which a cut may be a smear.
+_SMEARED = 60
 #: Where the product of two of (v0, v1, v2, 1) stands among the moments.
 _MOMENT, _MOMENTS = np.array([[0, 1, 2, 6], [1, 3, 4, 7], [2, 4, 5, 8]]), 10
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -55,14 +57,15 @@ def polish(
 ) -> Model:
     """Fit a model to a whitened cloud, on finer and finer cuts up to about this many copies.
 
-    Unless it is ``thorough``, it stops at a cut that explains the cloud no better than the last.
+    Unless it is ``thorough``, it stops at a cut that is a smear: slow to work on, and no better
+    than the last. That is what maps become when they are fitted to noise.
     """
     cloud = cloud[np.argsort(cloud[:, 0])]
     while True:
         finer = model._replace(copies=min(max(4 * model.copies, _FIRST_COPIES), copies))
         cut = _Cut.of(finer)
         start = cut.measure(finer, cloud)
-        if not thorough and start.model.score < model.score + 0.005:
+        if not thorough and start.overlap > _SMEARED and start.model.score < model.score + 0.005:
             return model
         noise, model = np.linalg.det(model.noise), _climb(cut, start, cloud, steps)
         # Less noise shows copies that it hid.
@@ -71,30 +74,34 @@ def polish(
 
 
 class _Measured(NamedTuple):
-    """A model with its score, each point's gradient, and the share that seem to be stray."""
+    """A model with its score, and what was learned on the way."""
 
     model: Model
+    #: ``(n, parameters)``: the gradient of each point's log density.
     gradients: Floats
+    #: The share of the points that seem to be stray.
     strays: float
+    #: The mean number of copies that reach a point.
+    overlap: float
 
 
 def _climb(cut: _Cut, start: _Measured, cloud: Floats, steps: int) -> Model:
     """Fisher scoring on one cut, with the information estimated from the points' own gradients."""
-    model, gradients, strays = start
+    model, gradients, strays, _ = start
     stride = 1.0
     for _ in range(steps):
         information = gradients.T @ gradients
-        information += np.diag(1e-4 * information.diagonal() + 1)
+        information += np.diag(1e-8 * information.diagonal() + 1)
         step = np.linalg.solve(information, gradients.sum(axis=0))
         trial = cut.measure(_moved(model, stride * step, strays), cloud)
         gain = (trial.model.score - model.score) * len(cloud)
         if gain > 0:
             promised = stride * step @ gradients.sum(axis=0)
             stride = min(2 * stride, 8) if gain > 0.7 * promised else max(stride / 2, 1)
-            model, gradients, strays = trial
+            model, gradients, strays, _ = trial
         else:
             stride /= 3
-        if 0 < gain < 0.5 or stride < 0.1:
+        if 0 < gain < 0.5 or stride < 0.02:
             break
     return model
 
@@ -155,7 +162,7 @@ class _Cut(NamedTuple):
         _compose(padded, weights, self.parents, self.slots, frames, masses)
 
         density, slopes = np.zeros(n), np.zeros((n, maps.size + len(maps) + _MOMENTS))
-        _gather(points, dim, padded, noise, *self, frames, masses, density, slopes)
+        pairs = _gather(points, dim, padded, noise, *self, frames, masses, density, slopes)
         stray = model.strays * (1 + np.square(cloud).sum(axis=1) / 4) ** -3 / 6 ** (dim / 2)
         density += stray
         shift, visits, moments = np.split(slopes, [maps.size, -_MOMENTS], axis=1)
@@ -163,7 +170,7 @@ class _Cut(NamedTuple):
         swell = moments[:, _MOMENT[:dim, :dim].ravel()] @ np.kron(model.noise, model.noise)
         gradients = np.hstack([shift, tilt, swell]) / density[:, None]
         scored = model._replace(score=np.log(density).mean())
-        return _Measured(scored, gradients, np.mean(stray / density))
+        return _Measured(scored, gradients, np.mean(stray / density), pairs / n)
 
 
 @_compiled
@@ -194,13 +201,15 @@ def _gather(
     masses: Floats,
     density: Floats,
     slopes: Floats,
-) -> None:
+) -> int:
     """Add up each point's density and its derivatives. The points are sorted by their first axis.
 
     Under a copy with precision ``P``, a point at an offset ``e`` has the pull ``v = P e``. Each
     derivative is linear in the ten moments ``v v' - P``, ``v`` and 1. The columns of ``slopes``
-    are for the maps' entries, the log weights, and the moments themselves.
+    are for the maps' entries, the log weights, and the moments themselves. Returns the number of
+    pairs of a point and a copy that reaches it.
     """
+    pairs = 0
     spread, sharp = np.zeros((3, 4)), np.empty((3, 4))
     by, below = np.empty((_MOMENTS, slopes.shape[1])), np.empty((3, 4))
     for leaf in leaves:
@@ -227,6 +236,7 @@ def _gather(
                 ready = True
             g = height * math.exp(-square / 2)
             density[i] += g
+            pairs += 1
             g00, g01, g02 = v0 * v0 - p00, v0 * v1 - p01, v0 * v2 - p02
             g11, g12, g22 = v1 * v1 - p11, v1 * v2 - p12, v2 * v2 - p22
             for j in range(slopes.shape[1]):
@@ -234,6 +244,7 @@ def _gather(
                 shape += g11 * by[3, j] + g12 * by[4, j] + g22 * by[5, j]
                 place = v0 * by[6, j] + v1 * by[7, j] + v2 * by[8, j]
                 slopes[i, j] += g * (shape + place + by[9, j])
+    return pairs
 
 
 @_compiled

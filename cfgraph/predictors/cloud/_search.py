@@ -30,7 +30,7 @@ _COARSE = [(512, 16, 0.25), (768, 12, 0.15), (640, 24, 0.2)]
 _FINE = (1280, 48, 0.12)
 _ROUNDS = 8
 #: Misfits, in nats a point: one that chance can leave, and one that is hopeless after a round.
-_CLOSE, _HOPELESS = 0.06, 1.3
+_CLOSE, _HOPELESS = 0.05, 1.3
 #: The nearest neighbours, counted from 1, that the misfit is measured on.
 _NEAR, _FAR = 3, 8
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2
@@ -136,7 +136,7 @@ class _Search:
 
     def _assess(self, system: System, rng: np.random.Generator) -> _Candidate:
         n, dim = self._cloud.shape
-        steps = 16 if has_dominant(system) else 6
+        steps = 16 if has_dominant(system) else 8
         model = polish(Model.of(system), self._cloud, copies=800, steps=steps)
         # Schwarz's price, and a share of the gain: a cut favours some numbers of maps by that much.
         gain = max(model.score + dim * _GAUSSIAN_ENTROPY, 0)
