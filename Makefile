@@ -4,7 +4,7 @@ BIN := .venv/bin
 # With no GPU in sight, install this torch first: its CPU build is a fraction of the size.
 CPU_TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench floors clean
 
 demo: .venv/.base
 	$(BIN)/cfgraph demo
@@ -23,8 +23,15 @@ lint: .venv/.dev
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA)) $(ONLY)
 
+# The tests, with each dependency at the lowest version that pyproject.toml allows.
+floors:
+	$(PYTHON) -m venv .venv-floors
+	$(PYTHON) .ci/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/pip install --quiet --constraint .venv-floors/floors.txt --editable ".[dev]"
+	.venv-floors/bin/pytest -n auto --maxprocesses 4 --dist worksteal
+
 clean:
-	rm -rf .venv cfgraph-demo cfgraph-results dist
+	rm -rf .venv .venv-floors cfgraph-demo cfgraph-results dist
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -25,9 +25,20 @@ def run(data: Path | None) -> Iterator[Row]:
     yield from _messages()
     yield from _real(data)
 
+    yield _wide()
     large = cg.fields.matched_cfg(0, k=10).rollout(6)
     ours, theirs = race(lambda: cg.fit(large, "gp"), lambda: cg.fit(large, "affine"), repeats=1)
     yield Row("`fit` with `gp`, 111,111 parents", "`affine`", ours, theirs, None)
+
+
+def _wide() -> Row:
+    """Twenty times the dimensions should take at most twenty times as long."""
+    rng = np.random.default_rng(0)
+    narrow, wide = (cg.cluster(rng.normal(size=(400, dim)), 3, 3, scale=1) for dim in (200, 4000))
+    ours, theirs = race(lambda: cg.fit(wide), lambda: cg.fit(narrow))
+    return Row(
+        f"`fit` of {len(wide)} nodes in 4,000 dimensions", "200 dimensions", ours, theirs, 20
+    )
 
 
 def _error(true: cg.Hierarchy, observed: int, predictor: str, **options: Any) -> Any:

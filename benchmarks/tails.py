@@ -14,7 +14,7 @@ from benchmarks.discovery import nested_field
 def run(data: Path | None) -> Iterator[Row]:
     nested = [nested_field(1000 + i, k=2 + i % 5, dim=2 + i % 2) for i in range(20)]
     named = [cg.fields.ifs(name, nested=True) for name in ("koch", "dragon", "levy", "fern")]
-    for depth in (5, 20):
+    for depth in (5, 10, 20):
         yield _widest(f"24 nested fields, depth {depth}", nested + named, depth, 1.01)
     for predictor in ("gp", "mlp"):
         trees = (cg.fields.matched_cfg(trial).rollout(4) for trial in range(9))

@@ -20,9 +20,10 @@ def remade(tmp_path_factory):
     return folder
 
 
-def test_the_points_are_remade(remade):
-    old, new = (cg.read_points(r / "data/points.csv", columns=["x", "y"]) for r in (ROOT, remade))
-    assert old.shape == (3000, 2)
+@pytest.mark.parametrize(("name", "rows"), [("points.csv", 3000), ("fractal.csv", 600)])
+def test_the_points_are_remade(remade, name, rows):
+    old, new = (cg.read_points(r / "data" / name, columns=["x", "y"]) for r in (ROOT, remade))
+    assert old.shape == (rows, 2)
     np.testing.assert_allclose(new, old, atol=1.5e-4)  # One unit of the last digit written.
 
 
@@ -51,6 +52,7 @@ def test_the_picture_is_remade_and_small(remade):
 
 def test_the_points_have_a_rule():
     seen = cg.cluster(cg.read_points(ROOT / "data/points.csv"), k=3, depth=4)
+    assert cg.fit(seen).verdict.found
     skill = cg.backtest(seen).skill
     assert skill["auto"] > 0.9 > skill["average"]
     assert seen.scale == pytest.approx(0.48, abs=0.02)

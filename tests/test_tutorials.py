@@ -44,10 +44,16 @@ assert set(cg.to_frame(h).nlargest(4, "betweenness").index) == {0, 1, 2, 3}
 assert {"x", "y", "digit", "betweenness"} <= plain.nodes["5"].keys()
 assert np.array_equal(back.centres, h.centres) and back.nodes[5]["digit"] == h.nodes[5]["digit"]
 """,
+    "recover_a_fractal": """
+assert field.verdict.found and refused.verdict.found is False
+ratios = [np.linalg.norm(matrix, 2) for matrix, _ in field.rule.maps]
+assert np.allclose(ratios, [0.65, 0.4, 0.4], atol=0.015)
+""",
     "your_own_data": """
-assert report.skill["auto"] > max(0.9, report.skill["average"])
-assert max(by_k[2], by_k[4]) < by_k[3] - 0.3
-assert digit_report.skill.max() < 0.05
+assert report.lift["auto"] > max(0.5, report.lift["average"])
+assert by_k == {2: False, 3: True, 4: False}
+assert noise_report.skill["auto"] > 0.2 and noise_report.lift["auto"] < 0.4
+assert digit_verdict.found is False
 by_rule, by_kmeans = (table.relative for table in held_out["points.csv"].values())
 assert by_rule[6] < 1.2 * by_kmeans[6]
 by_rule, by_kmeans = (table.relative for table in held_out["digits"].values())

@@ -40,6 +40,8 @@ class Encoder:
         """A digest of everything that decides the output, the weights included."""
         digest = hashlib.sha256(f"{self._size} {self._processor.to_json_string()}".encode())
         digest.update(self._model.config.to_json_string().encode())
+        if self._device is not None:  # Its arithmetic differs in the last digits.
+            digest.update(self._device.type.encode())
         for key, weights in self._model.state_dict().items():
             if key not in self._missing:
                 digest.update(weights.cpu().numpy().tobytes())
@@ -57,7 +59,11 @@ class Encoder:
                 options = {"interpolate_pos_encoding": True}
         try:
             pixels = self._processor(images, return_tensors="pt", **resizing)["pixel_values"]
-            with torch.inference_mode(), torch.random.fork_rng(devices=[]):
+            with (
+                torch.inference_mode(),
+                torch.random.fork_rng(devices=[]),
+                _in_float32(self._device),
+            ):
                 output = self._forward(pixel_values=pixels.to(self._device or "cpu"), **options)
         except (RuntimeError, TypeError, ValueError) as error:
             raise InputError(
@@ -103,6 +109,20 @@ def _load(name: str) -> tuple[Any, Any, list[str]]:
             "of a vision model that you can download, or to a folder that holds one"
         ) from error
     return processor, model.float().eval(), sorted(report["missing_keys"])
+
+
+@contextmanager
+def _in_float32(device: torch.device | None) -> Iterator[None]:
+    """Keep torch from the faster, coarser arithmetic that it or the user may have turned on."""
+    products, convolutions = torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32
+    torch.set_float32_matmul_precision("highest")
+    torch.backends.cudnn.allow_tf32 = False
+    try:
+        with torch.autocast("cpu" if device is None else device.type, enabled=False):
+            yield
+    finally:
+        torch.set_float32_matmul_precision(products)
+        torch.backends.cudnn.allow_tf32 = convolutions
 
 
 @contextmanager

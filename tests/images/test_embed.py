@@ -104,6 +104,30 @@ def test_the_cache_is_never_stale(tmp_path):
             np.testing.assert_array_equal(cached, cg.images.embed(PIXELS, model, **options))
 
 
+def test_precision_is_pinned_and_put_back(clip, monkeypatch):
+    plain, seen, pool = cg.images.embed(PIXELS, clip), [], hf.CLIPModel.get_image_features
+
+    def watched(model, **inputs):
+        seen.append((torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32))
+        return pool(model, **inputs)
+
+    monkeypatch.setattr(hf.CLIPModel, "get_image_features", watched)
+    torch.set_float32_matmul_precision("medium")
+    try:
+        with torch.autocast("cpu", torch.bfloat16):
+            np.testing.assert_array_equal(cg.images.embed(PIXELS, clip), plain)
+        assert torch.get_float32_matmul_precision() == "medium"
+    finally:
+        torch.set_float32_matmul_precision("highest")
+    assert set(seen) == {("highest", False)}
+
+
+def test_the_device_is_in_the_caches_key(clip):
+    encoder = Encoder(clip, None, None)
+    on_host, encoder._device = encoder.fingerprint(), torch.device("cuda")
+    assert encoder.fingerprint() != on_host
+
+
 def test_a_damaged_cache_is_made_again(clip, tmp_path):
     first = cg.images.embed(PIXELS, clip, cache=tmp_path)
     (part,) = tmp_path.iterdir()
