@@ -52,7 +52,8 @@ class Lift(NamedTuple):
     def value(self) -> float:
         """1 for a perfect prediction, and about 0 or less for one that knows no rule."""
         total = self.baselines.sum()
-        return float(1 - self.errors.sum() / total) if total > 0 else 0.0
+        is_even = total == 0 or np.isclose(self.errors.sum(), total, rtol=1e-12, atol=0)
+        return 0.0 if is_even else float(1 - self.errors.sum() / total)
 
     def verdict(self) -> Verdict:
         """Whether this shows a rule."""
