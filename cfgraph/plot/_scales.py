@@ -27,10 +27,12 @@ _SMALLEST_MARK = 1.0
 def typed(argument: str, values: pd.Series) -> pd.Series:
     """The values as categories if they name classes, and otherwise as floats."""
     if _are_numbers(values):
+        # Floats are measurements, unless it was a gap that made floats of them.
+        counted = values.dtype.kind != "f" or values.hasnans
         values = _floats(values)
         known = values.dropna()
         few = (known % 1 == 0).all() and not known.max() - known.min() >= len(_CLASSES)
-        if not few or values.name in _AMOUNTS:
+        if not (counted and few) or values.name in _AMOUNTS:
             return values
     try:
         return values.astype("category")

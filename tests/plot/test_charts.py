@@ -106,6 +106,12 @@ def test_convergence_brackets_the_distance_to_a_completion(ax):
     assert ax.get_ylabel().endswith("to the completion")
 
 
+def test_convergence_of_a_field_is_to_its_completion(ax):
+    cg.plot.convergence(cg.compare_depths(cg.fields.matched_cfg(0), [1, 2], ["tree"]), ax=ax)
+    np.testing.assert_allclose(ax.lines[0].get_ydata(), [0.5, 0.25], rtol=1e-6)
+    assert legend(ax) == ["tree", "interval"]
+
+
 def test_persistence_counts_repeats_and_lifts_infinity_above_the_rest(ax):
     cg.plot.persistence([[[0, np.inf], [0, 1], [0, 1], [0, 2]], [[1, 3]], []], ax=ax)
     *finite, (birth, never) = dots(ax, "o").tolist()

@@ -57,10 +57,11 @@ def test_a_page_can_be_explored(browser, h, tmp_path):
     ).release().perform()
     browser.wait(f'model("plot").x_range.start < {start - 0.05 * width}')
     assert browser.read(WIDTH) == pytest.approx(width)
-    wheel = browser.actions()
-    wheel.w3c_actions.wheel_action.scroll(*browser.pixel(0.5, 0.5), delta_y=-300, origin="viewport")
+    left, wheel = browser.read('view("plot").frame.bbox.left'), browser.actions()
+    wheel.w3c_actions.wheel_action.scroll(*browser.pixel(0.5, 0.5), delta_y=-550, origin="viewport")
     wheel.perform()
     browser.wait(f"{WIDTH} < {0.9 * width}")
+    assert browser.read('view("plot").frame.bbox.left') == left
 
     handle = browser.read('inside(document).find((e) => e.matches("[role=slider]"))')
     handle.send_keys(Keys.LEFT, Keys.LEFT)

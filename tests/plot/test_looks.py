@@ -75,6 +75,7 @@ def test_values_follow_the_order_of_an_ordinary_graph(h, ax):
     [
         (np.linspace(-1, 1, 7), "linear"),
         (10 * np.arange(7), "linear"),
+        (np.arange(7.0), "linear"),
         (10.0 ** np.arange(7), "log"),
         (np.full(7, 0.5), "linear"),
     ],

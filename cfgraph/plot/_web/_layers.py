@@ -27,7 +27,7 @@ _FINEST = 2.5
 _GROW = """
 const zoom = Math.max(span / Math.abs(cb_obj.x1 - cb_obj.x0), 1)
 const least = Math.min(Math.floor(finest * zoom ** 0.35), 9)
-if (least != source.tags[0]) {
+if (least != (source.tags[0] ?? Math.floor(finest))) {
   source.tags = [least]
   source.data.width = source.data.usual.map((width) => Math.max(width, least))
   source.change.emit()

@@ -70,6 +70,8 @@ def _frame(view: View) -> figure:
         tools=["pan", wheel, models.BoxZoomTool(match_aspect=bool(view.aspect)), "reset", "save"],
         active_scroll=wheel,
         toolbar_location="above",
+        # With room for long ticks, a zoom does not shift the frame, which would strand a tooltip.
+        min_border_left=120,
         name="plot",
     )
     plot.toolbar.logo, plot.grid.visible = None, False
