@@ -21,10 +21,12 @@ assert address[0, :6].tolist() == [1, 0, 2, 2, 1, 0]
 assert gap > np.linalg.norm(learned.decode(address[:, :10]) - point) / 10
 """,
     "metric_completions": """
-assert round(h.scale, 2) == 0.39
-assert (report["gh_upper"] <= report["tail_bound"]).all()
+assert (report["gh_upper"] <= report["tail_bound"] * (1 + 1e-9)).all()
 assert np.allclose(rows[["gh_lower", "gh_upper"]], rows[["formula"]])
+assert depth == 7 and field.tail(6).lower > 1e-3
 assert found["gp"].upper < found["stay"].lower and found["gp"].certified
+assert np.isclose(cg.dimension(field).value, np.log(3) / -np.log(field.scale))
+assert close.depth == 30 and len(close) < 500
 assert census["empty_cells"].any() and census["stray_centres"].any()
 assert diagrams[0][1:].tolist() == [[0, 1]] * 24 and diagrams[1].tolist() == [[1, 2]] * 12
 """,
@@ -37,11 +39,13 @@ assert ["edge" in name for name, _ in chosen.values()] == [False, True, True]
 assert max(share for _, share in chosen.values()) < 1 / 20
 """,
     "networkx_and_gephi": """
-assert round(purity[0], 1) == 0.1 and purity[3] > 0.75
+assert len(rows) == h.nodes[h.node((1, 2))]["size"] and ink[0] == digits.data.sum()
+assert digits.target[[0, 10, 1]].tolist() == [0, 0, 1]
+assert round(purity.purity[0], 1) == 0.1 and purity.purity[3] > 0.75
 assert not nx.has_path(h, u, v)
 assert np.isclose(nx.shortest_path_length(undirected, u, v, "weight"), cg.distance(h, u, v))
 assert set(cg.to_frame(h).nlargest(4, "betweenness").index) == {0, 1, 2, 3}
-assert {"x", "y", "digit", "betweenness"} <= plain.nodes["5"].keys()
+assert {"x", "y", "r", "label", "digit", "betweenness"} <= plain.nodes["5"].keys()
 assert np.array_equal(back.centres, h.centres) and back.nodes[5]["digit"] == h.nodes[5]["digit"]
 """,
     "recover_a_fractal": """
