@@ -49,6 +49,9 @@ class Frame(NamedTuple):
     def restore(self, system: System) -> System:
         """Maps in the user's units. They flatten the directions that the cloud does not fill."""
         matrices = self.basis @ system.matrices @ self.reader
+        if len(self.reader) < len(self.basis):  # Flatten at right angles, which stretches nothing.
+            filled = np.linalg.qr(self.basis)[0]
+            matrices = matrices @ filled @ filled.T
         shifts = self.origin + system.shifts @ self.basis.T - matrices @ self.origin
         return System(affine(matrices, shifts), system.weights)
 

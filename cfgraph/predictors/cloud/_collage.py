@@ -40,6 +40,8 @@ class Collage:
     rest: Floats
     #: The number of points that a weight of 1 stands for.
     total: float
+    #: The largest ``|det A|``. Maps near the identity explain any cloud, and would trap the search.
+    largest: float = 0.6
 
     @classmethod
     def of(cls, cloud: Floats, points: int, landmarks: int, blur: float) -> Collage:
@@ -53,8 +55,9 @@ class Collage:
 
     def beside(self, held: System, rows: Ints, share: float) -> Collage:
         """The problem of adding maps to ``held``, on a ``share`` of the points that they affect."""
-        part = Collage(self.points[rows], self.landmarks, self.rest[rows], self.total * share)
-        return dataclasses.replace(part, rest=part.rest + part.densities(held).sum(axis=0))
+        points = self.points[rows]
+        rest = self.rest[rows] + self.on(points).densities(held).sum(axis=0)
+        return dataclasses.replace(self, points=points, rest=rest, total=self.total * share)
 
     def densities(self, system: System) -> Floats:
         """What each map gives each point, as ``(K, n)``."""
@@ -82,8 +85,8 @@ class Collage:
         columns[:dim] = self.points.T
         maps, weights, scores = maps.copy(), weights.copy(), np.empty(len(maps))
         sums = np.empty((maps.shape[1], 5, n), np.float32)
-        rest = self.rest.astype(np.float32)
-        _em(columns, self.landmarks, rest, float(self.total), maps, weights, steps, sums, scores)
+        rest, total = self.rest.astype(np.float32), float(self.total)
+        _em(columns, self.landmarks, rest, total, self.largest, maps, weights, steps, sums, scores)
         return maps, weights, scores, sums[:, 0]
 
 
@@ -92,7 +95,7 @@ def _picture(cloud: Floats, count: int, blur: float) -> Singles:
     n, dim = cloud.shape
     freedom = 2 * _POWER - dim
     centres, gaps = [], np.full(n, np.inf)
-    for _ in range(min(count, n // 4)):
+    for _ in range(min(count, n // 8)):
         centres.append(cloud[np.argmax(np.minimum(gaps, 4 * np.mean(gaps)))])
         gaps = np.minimum(gaps, cdist(centres[-1][None], cloud, "sqeuclidean")[0])
     means = np.array(centres)
@@ -118,6 +121,7 @@ def _em(
     landmarks: Singles,
     rest: Singles,
     total: float,
+    largest: float,
     maps: Floats,
     weights: Floats,
     steps: int,
@@ -142,7 +146,8 @@ def _em(
                     density[i] += sums[m, 0, i]
             if step < steps:
                 for m in range(k):
-                    weights[s, m] = _maximise(x, sums[m], density, dim, back[m], work) / total
+                    mass = _maximise(x, sums[m], density, dim, largest, back[m], work)
+                    weights[s, m] = mass / total
         score = 0.0
         for i in range(n):
             score += math.log(density[i])
@@ -188,7 +193,13 @@ def _expect(
 
 @_compiled
 def _maximise(
-    x: Singles, sums: Singles, density: Singles, dim: int, back: Floats, work: Floats
+    x: Singles,
+    sums: Singles,
+    density: Singles,
+    dim: int,
+    largest: float,
+    back: Floats,
+    work: Floats,
 ) -> float:
     """Update one inverse map, and return the number of points that it explains.
 
@@ -231,5 +242,9 @@ def _maximise(
             back[a, b] = 0
             for c in range(3):
                 back[a, b] += inverse[b, c] * (cross[a, c] + push * cofactors[c, a])
+    squeeze = min(largest * abs(invert(back, cofactors)), 1) ** (1 / dim)
+    for a in range(dim):
+        for b in range(3):
+            back[a, b] /= squeeze
         back[a, 3] = cross[a, 3] - back[a, 0] * m0 - back[a, 1] * m1 - back[a, 2] * m2
     return mass

@@ -5,6 +5,8 @@ So the dominant map is sought alone. Undoing it again and again then folds the w
 the other maps' copies, where the usual moves find them.
 """
 
+import dataclasses
+
 import numpy as np
 
 from cfgraph._base.types import Floats
@@ -36,6 +38,7 @@ def find_dominant(cloud: Floats, rng: np.random.Generator) -> System:
     maps = affine(matrices, fixed - np.einsum("skab,skb->ska", matrices, fixed))
     weights = np.full((_STARTS, 1), 0.8)
     beside = sharp.beside(System.identity(dim, 0.15), np.arange(len(sharp.points)), 1)
+    beside = dataclasses.replace(beside, largest=1.0)
     for steps in (6, 20):
         maps, weights, scores = beside.improve(maps, weights, steps)
         scores[np.abs(np.linalg.det(maps[:, 0, :, :-1])) > _STILL**dim] = -np.inf

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
-from cfgraph._base.geometry import norms
+from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.fields import Field, Provenance, Verdict, learned, nested_ifs, rule_of
+from cfgraph.hierarchy import Axes, enclosing_radius
 from cfgraph.predictors.cloud._cloud import Frame, distinct, inliers, unrounded
 from cfgraph.predictors.cloud._polish import polish
 from cfgraph.predictors.cloud._search import search
@@ -24,6 +26,7 @@ _MOST_MAPS, _MOST_CHOSEN, _POINTS_A_MAP = 20, 8, 10
 _FEWEST_TESTED = 100
 #: The most points that are read, searched, and held out for the verdict.
 _MOST_READ, _MOST_SEARCHED, _MOST_HELD = 8000, 2000, 1500
+_COPIES_A_POINT = 4
 
 
 def fit_points(points: ArrayLike, k: int | None = None, *, seed: int = 0) -> Field:
@@ -71,50 +74,53 @@ def fit_points(points: ArrayLike, k: int | None = None, *, seed: int = 0) -> Fie
             f"{table.shape[1]}. Use cluster and then fit, which work in any dimension"
         )
     some = table[rng.choice(len(table), min(len(table), _MOST_READ), replace=False)]
-    if (count := len(distinct(some))) < (needed := max(FEWEST_POINTS, _POINTS_A_MAP * (k or 0))):
-        raise InputError(
-            f"points must have at least {needed} distinct rows for {f'{k} ' if k else ''}maps to "
-            f"be found; got {count}"
-            + (f" in {len(some):,} drawn" if len(some) < len(table) else "")
-        )
+    counts = _counts(k, len(distinct(some)), drawn=len(some) < len(table))
     some = unrounded(some, rng)
     held = min(len(some) // 3, _MOST_HELD) if len(some) >= _FEWEST_TESTED else 0
     some = some[inliers(some)]
     frame = Frame.of(some)
-    cloud = frame.read(some)
-    unseen, seen = cloud[:held], cloud[held:][:_MOST_SEARCHED]
+    system, verdict = _recover(frame.read(some), held, counts, rng)
 
-    counts = range(k, k + 1) if k else range(2, min(_MOST_CHOSEN, count // _POINTS_A_MAP) + 1)
-    model = polish(search(seen, counts, rng), seen, 4 * len(seen))
-    model = model._replace(system=_contracting(model.system, frame))
-    if held:
-        verdict = judge(model, seen, unseen, rng)
-    else:
-        reason = f"{len(cloud)} points are too few to hold some out; a test needs {_FEWEST_TESTED}."
-        verdict = Verdict(None, math.nan, reason)
-    if verdict.found is not False:
-        model = polish(model, cloud, 4 * len(cloud), thorough=True)
-
-    plain = _nested(_contracting(model.system, frame), frame)
-    radius = max(plain.radius or 0, norms(table - plain.root).max())
-    provenance = Provenance(predictor="nested", verdict=verdict)
+    plain = _nested(system, frame)
+    radius = max(plain.radius or 0, enclosing_radius(table, plain.root, 2))
+    provenance = Provenance(predictor="nested", verdict=verdict, axes=Axes.of(points))
     return learned(provenance, rule_of(plain), plain.root, scale=plain.scale, radius=radius)
 
 
+def _counts(k: int | None, rows: int, drawn: bool) -> range:
+    """The numbers of maps to try on so many distinct rows."""
+    if rows < (needed := max(FEWEST_POINTS, _POINTS_A_MAP * (k or 0))):
+        raise InputError(
+            f"points must have at least {needed} distinct rows for {f'{k} ' if k else ''}maps to "
+            f"be found; got {rows}" + (f" among {_MOST_READ:,} drawn at random" if drawn else "")
+        )
+    return range(k, k + 1) if k else range(2, min(_MOST_CHOSEN, rows // _POINTS_A_MAP) + 1)
+
+
+def _recover(
+    cloud: Floats, held: int, counts: range, rng: np.random.Generator
+) -> tuple[System, Verdict]:
+    """Search without the first points, judge on them, and then refine with all."""
+    unseen, seen = cloud[:held], cloud[held:][:_MOST_SEARCHED]
+    model = polish(search(seen, counts, rng), seen, _COPIES_A_POINT * len(seen))
+    if held:
+        verdict = judge(model, seen, unseen, rng)
+    else:
+        reason = f"There are too few points to hold some out; a test needs {_FEWEST_TESTED}."
+        verdict = Verdict(None, math.nan, reason)
+    if verdict.found is not False:
+        model = polish(model, cloud, _COPIES_A_POINT * len(cloud), thorough=True)
+    return model.system, verdict
+
+
 def _nested(system: System, frame: Frame) -> Field:
-    system, order = frame.restore(system), np.argsort(-system.weights, kind="stable")
-    maps = list(zip(system.matrices[order], system.shifts[order], strict=True))
-    return nested_ifs(maps, weights=system.weights[order])
-
-
-def _contracting(system: System, frame: Frame) -> System:
-    """The system, shrunk until it has a limit. Maps that were fitted to noise may have none."""
-    while True:
-        try:
-            _nested(system, frame)
-        except InputError:
-            left, sizes, right = np.linalg.svd(system.matrices)
-            matrices = left * np.minimum(sizes, 0.9 * sizes.max())[:, None] @ right
-            system = System(affine(matrices, system.shifts), system.weights)
-        else:
-            return system
+    """The field of a system, shrunk until it has a limit. Maps fitted to noise may have none."""
+    order = np.argsort(-system.weights, kind="stable")
+    left, sizes, right = np.linalg.svd(system.matrices)
+    for cap in sizes.max() * 0.95 ** np.arange(200):
+        matrices = left * np.minimum(sizes, cap)[:, None] @ right
+        shown = frame.restore(System(affine(matrices, system.shifts), system.weights))
+        maps = list(zip(shown.matrices[order], shown.shifts[order], strict=True))
+        with contextlib.suppress(InputError):
+            return nested_ifs(maps, weights=system.weights[order])
+    raise InputError("points has columns whose units are too far apart; rescale them")

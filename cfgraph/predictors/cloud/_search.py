@@ -28,9 +28,9 @@ from cfgraph.predictors.cloud._system import System
 #: Collages as (points, landmarks, blur). Rounds take the coarse ones in turn.
 _COARSE = [(512, 16, 0.25), (768, 12, 0.15), (640, 24, 0.2)]
 _FINE = (1280, 48, 0.12)
-_ROUNDS = 8
-#: Misfits, in nats a point: one that chance can leave, and one that is hopeless after a round.
-_CLOSE, _HOPELESS = 0.05, 1.3
+_ROUNDS, _IDLE_ROUNDS = 10, 4
+#: Misfits, in nats a point: one that is close, and one that is hopeless after a round.
+_CLOSE, _HOPELESS = 0.1, 1.3
 #: The nearest neighbours, counted from 1, that the misfit is measured on.
 _NEAR, _FAR = 3, 8
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2
@@ -60,6 +60,8 @@ class _Search:
         self._cloud, self._counts, self._rng, self._pool = cloud, counts, rng, pool
         self._fine = Collage.of(cloud, *_FINE)
         self._spacing = np.log(neighbours(cloud, _FAR)[:, _NEAR - 1 :]).mean(axis=0)
+        # Few points measure the misfit badly, and are cheap to search for longer.
+        self._close = _CLOSE - 2 / math.sqrt(len(cloud))
         self._table: dict[int, _Candidate] = {}
 
     def run(self) -> Model:
@@ -68,14 +70,18 @@ class _Search:
         for k in self._counts[::2]:
             below = partial(self._wander, self._system(k - 1), patience=4)
             self._round([(k, below), (k + 1, below)], coarse)
-            if self._best.misfit < _CLOSE:
+            if self._best.misfit < self._close:
                 break
+        idle = 0
         for done in range(1, _ROUNDS + 1):
             before = self._best
             coarse = Collage.of(self._rng.permutation(self._cloud), *_COARSE[done % len(_COARSE)])
             self._round(self._plans(done), coarse)
             misfit, gain = self._best.misfit, self._best.merit - before.merit
-            if (misfit < _CLOSE and gain < 0.02) or (misfit > _HOPELESS / done and gain < 0.15):
+            idle = idle + 1 if gain < 0.02 else 0
+            hopeless = misfit > _HOPELESS / done and gain < 0.15
+            confirming = 2 if has_dominant(self._best.model.system) else 1
+            if hopeless or idle >= (confirming if misfit < self._close else _IDLE_ROUNDS):
                 break
         return self._best.model
 
@@ -91,7 +97,7 @@ class _Search:
         lead, afresh = self._best.model.system, partial(self._wander, None)
         onward = partial(self._fold if has_dominant(lead) else self._wander, lead)
         plans: list[tuple[int, _Route]] = [(lead.k, onward), (lead.k - 1, onward)]
-        if self._best.misfit >= _CLOSE:
+        if self._best.misfit >= self._close:
             old, new = self._rng.choice(self._counts, 2).tolist()
             plans += [
                 (lead.k + 1, onward),

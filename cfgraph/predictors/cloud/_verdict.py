@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull
 
+from cfgraph._base.geometry import covariance_root
 from cfgraph._base.types import Floats
 from cfgraph.fields import Verdict
 from cfgraph.predictors.cloud._cloud import neighbours
@@ -28,11 +29,12 @@ def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) 
 
     smoother = _Smoother(seen, np.vstack([seen, unseen]), rng)
     blur = min(_BLURS, key=lambda blur: remoteness(smoother.draw(blur, _FEW)).mean())
-    rival = remoteness(smoother.draw(blur, _MANY))
-    leads = rival - remoteness(model.sample(_MANY * len(seen), rng))
+    size = _MANY * len(seen)
+    rivals = smoother.draw(blur, _MANY), _blobs(model, size, rng)
+    leads = min(map(remoteness, rivals), key=np.mean) - remoteness(model.sample(size, rng))
     nearer = math.exp(leads.mean())
     measured = (
-        f"{len(unseen):,} held-out points lie {nearer:.2f} times as near to the attractor of "
+        f"The {len(unseen):,} held-out points lie {nearer:.2f} times as near to the attractor of "
         f"{model.system.k} maps as to a smoothed copy of the other points"
     )
     if nearer < _NEARER:
@@ -41,6 +43,19 @@ def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) 
         found = None if len(unseen) < _ENOUGH else False
         return Verdict(found, nearer, f"{measured}, which could be chance.")
     return Verdict(True, nearer, f"{measured}.")
+
+
+def _blobs(model: Model, size: int, rng: np.random.Generator) -> Floats:
+    """A sample of the model with its first few copies smoothed into Gaussians.
+
+    Maps can put that many clusters anywhere, so it shows no rule that they do.
+    """
+    system, points = model.system, model.system.sample(size, rng)
+    mean = points.mean(axis=0)
+    points = mean + rng.normal(size=points.shape) @ covariance_root(points - mean)
+    for slots in rng.choice(system.k, (2 if system.k == 2 else 1, size), p=system.weights):
+        points = np.einsum("nab,nb->na", system.matrices[slots], points) + system.shifts[slots]
+    return points + rng.normal(size=points.shape) @ model.noise.T
 
 
 class _Smoother:
