@@ -19,17 +19,22 @@ from cfgraph.errors import InputError
 
 __all__ = [
     "NetworkOrders",
+    "NetworkSize",
     "aspect_ratio",
+    "cell_separation",
     "depth_within",
     "domination",
     "growth_exponent",
     "level_separation",
     "lipschitz_constant",
+    "memorising_size",
     "network_orders",
+    "packing_capacity",
     "packing_probability",
     "stays_separated",
     "tail_bound",
     "tree_gap",
+    "window_size",
 ]
 
 
@@ -54,6 +59,28 @@ class NetworkOrders(NamedTuple):
 
     width: float
     depth: float
+
+
+class NetworkSize(NamedTuple):
+    """The size of a memorising network, as :func:`memorising_size` gives it.
+
+    Parameters
+    ----------
+    width : float
+        The number of units in its widest layer.
+    depth, parameters : float
+        The orders of its numbers of layers and of parameters, with unknown constants left out.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.memorising_size(10, inputs=2, outputs=6, aspect=50).width
+    30.0
+    """
+
+    width: float
+    depth: float
+    parameters: float
 
 
 def depth_within(eps: float, *, scale: float, radius: float) -> int:
@@ -146,6 +173,88 @@ def network_orders(eps: float, *, k: int, scale: float, aspect: float = 1.0) -> 
         width = np.float64(eps) ** -growth_exponent(k=k, scale=scale)
         depth = width**1.5 * (1 + max(math.log(aspect), 0) / -math.log(eps))
     return NetworkOrders(float(width), float(depth))
+
+
+def memorising_size(count: int, *, inputs: int, outputs: int, aspect: float) -> NetworkSize:
+    """Give the size of a ReLU network that takes any given values at some distinct points.
+
+    These are (36) to (38) of Lemma C.5.
+
+    Parameters
+    ----------
+    count : int
+        The number of points, at least 2.
+    inputs, outputs : int
+        The dimensions of a point and of a value.
+    aspect : float
+        A bound on the points' :func:`aspect_ratio`.
+
+    Returns
+    -------
+    NetworkSize
+        The ``width``, and the orders of the ``depth`` and of the ``parameters``.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> size = theory.memorising_size(10, inputs=2, outputs=6, aspect=50)
+    >>> size.width, round(size.depth)
+    (30.0, 293)
+    """
+    count, aspect = checks.integer("count", count, 2, 10**300), checks.positive("aspect", aspect)
+    inputs, outputs = checks.integer("inputs", inputs, 1), checks.integer("outputs", outputs, 1)
+    constant = math.log2(50 * math.pi * math.sqrt(inputs**3 / (inputs + 1))) / 2
+    bits = max(constant + 2 * math.log2(count) + math.log2(aspect), 0)
+    n, wide = float(count), max(outputs, 12)
+    stages = math.sqrt(n * math.log(n)) * (1 + bits / math.log2(n))
+    parameters = (
+        n * (2.75 * max(inputs, outputs) * n * n - 1) * (outputs + stages * wide * (1 + wide))
+    )
+    return NetworkSize(inputs * (n - 1) + wide, n * (1 + stages), parameters)
+
+
+def window_size(
+    first: int, last: int, *, k: int, dim: int, scale: float, residual_bound: float, gap: float
+) -> NetworkSize:
+    """Give the size of a ReLU network that is exact on a field, from one level down to another.
+
+    This is Proposition C.6: the :func:`memorising_size` of the parents on levels ``first`` to
+    ``last - 1``, with their number bounded by (42) and their aspect ratio by (43).
+
+    For Corollary C.7, take one level ``l``. If the field :func:`stays_separated`, its ``gap`` is
+    ``s**l * separation``, and the size is polynomial in the number of parents.
+
+    Parameters
+    ----------
+    first, last : int
+        The level of the first parents, and that of the last children, which is at least 2.
+    k, dim : int
+        The number of children of each node, and the dimension of the centres.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1).
+    residual_bound : float
+        The greatest Euclidean length of a residual, which is a node's step from its parent divided
+        by ``s**level``.
+    gap : float
+        The least distance between two distinct parents on those levels.
+
+    Returns
+    -------
+    NetworkSize
+        The ``width``, and the orders of the ``depth`` and of the ``parameters``.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.window_size(0, 3, k=3, dim=2, scale=0.5, residual_bound=1.0, gap=0.1).width
+    36.0
+    """
+    first, k = checks.integer("first", first), checks.integer("k", k, 2)
+    last = checks.integer("last", last, max(first + 1, 2), int(math.log(1e299, k)))
+    scale, dim = checks.real("scale", scale, 0, 1), checks.integer("dim", dim, 1)
+    reach = checks.positive("residual_bound", residual_bound) * (scale - scale**last) / (1 - scale)
+    count, aspect = (k**last - k**first) // (k - 1), 2 * reach / checks.positive("gap", gap)
+    return memorising_size(count, inputs=dim, outputs=k * dim, aspect=aspect)
 
 
 def domination(
@@ -398,6 +507,42 @@ def level_separation(
     return bound
 
 
+def cell_separation(
+    level: int, *, scale: float, separation: float, radius: float
+) -> tuple[float, float]:
+    """Bound the Hausdorff distance between the cells of two siblings, by Proposition A.2.
+
+    It is at least half the distance between their centres, if one of those lies in the parent's
+    cell. :func:`cfgraph.admissibility` shows whether they do.
+
+    Parameters
+    ----------
+    level : int
+        The siblings' level, from 1 for the root's children.
+    scale : float
+        The factor ``s`` by which steps shrink from one level to the next, in (0, 1].
+    separation : float
+        The least distance between the residuals of two siblings, in the norm of the cells. A
+        residual is a node's step from its parent, divided by ``s**level``.
+    radius : float
+        The radius of the root's cell.
+
+    Returns
+    -------
+    lower, upper : float
+        The ends of an interval that holds the distance.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.cell_separation(2, scale=0.5, separation=1.0, radius=1.0)
+    (0.125, 2.0)
+    """
+    step = checks.scale(scale) ** checks.integer("level", level, 1)
+    apart = step * checks.non_negative("separation", separation)
+    return apart / 2, 2 * checks.positive("radius", radius)
+
+
 def stays_separated(
     *, scale: float, separation: float, residual_bound: float, lipschitz: float
 ) -> bool:
@@ -507,12 +652,47 @@ def packing_probability(dim: int, k: int, separation: float) -> float:
     >>> round(theory.packing_probability(2, 2, 1.0), 4)
     0.6667
     """
+    pairs = math.comb(checks.integer("k", k, 2), 2)
+    return max(0.0, 1 - pairs * _cap(dim, separation))
+
+
+def packing_capacity(dim: int, separation: float, probability: float = 0.5) -> int:
+    """Find how many random unit vectors are likely to be ``separation`` apart, all at one draw.
+
+    It grows as ``separation**(-(dim - 1) / 2)``, which is the threshold of Corollary E.5.
+
+    Parameters
+    ----------
+    dim : int
+        The dimension of the vectors, which are drawn uniformly from the unit sphere.
+    separation : float
+        The least Euclidean distance to ask of every pair, above 0.
+    probability : float, default 0.5
+        The chance of success to ask for, in (0, 1).
+
+    Returns
+    -------
+    int
+        The largest ``k`` whose :func:`packing_probability` is that high, or 1 if there is none. In
+        very many dimensions, where that chance rounds to 1, it stops at about ``1e153``.
+
+    Examples
+    --------
+    >>> from cfgraph import theory
+    >>> theory.packing_capacity(4, 0.01, probability=0.99)
+    307
+    """
+    risk = 1 - checks.real("probability", probability, 0, 1)
+    pairs = int(risk / max(_cap(dim, separation), 1e-306))
+    return (1 + math.isqrt(1 + 8 * pairs)) // 2
+
+
+def _cap(dim: int, separation: float) -> float:
+    """The chance that two random unit vectors are closer than ``separation``."""
     from scipy.special import betainc
 
-    dim, k = checks.integer("dim", dim, 1), checks.integer("k", k, 2)
-    separation = checks.positive("separation", separation)
+    dim, separation = checks.integer("dim", dim, 1), checks.positive("separation", separation)
     if separation > 2:
-        return 0.0
+        return 1.0
     # A quarter of the squared distance between two random unit vectors has a beta distribution.
-    cap = 0.5 if dim == 1 else betainc((dim - 1) / 2, (dim - 1) / 2, separation**2 / 4)
-    return max(0.0, 1 - math.comb(k, 2) * float(cap))
+    return 0.5 if dim == 1 else float(betainc((dim - 1) / 2, (dim - 1) / 2, separation**2 / 4))

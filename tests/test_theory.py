@@ -1,5 +1,6 @@
 """Each closed form, against fields that are measured."""
 
+import itertools
 import math
 
 import numpy as np
@@ -151,6 +152,64 @@ def test_level_separation_18_and_corollary_c7(scale, separated):
         assert bounds == pytest.approx(known["separation"] * scale ** np.arange(1, 7))
 
 
+@pytest.mark.parametrize("scale", [0.15, 0.35])
+def test_sibling_cells_are_apart_proposition_a2(scale):
+    h = twisting(scale).rollout(3)
+    for parent in range(13):
+        for u, v in itertools.combinations(h.successors(parent), 2):
+            level = h.nodes[u]["level"]
+            own = math.dist(h.centres[u], h.centres[v]) / scale**level
+            low, high = theory.cell_separation(level, scale=scale, separation=own, radius=h.radius)
+            gap = h.nodes[u]["cell"].hausdorff(h.nodes[v]["cell"])
+            assert low <= gap <= high
+
+
+@pytest.mark.parametrize(("x", "claimed"), [(1.0, 1), (5.0, 5)])
+def test_proposition_a2_is_sharp_and_needs_centres_in_their_parents_cell(x, claimed):
+    h = cg.Hierarchy.from_parents([-1, 0, 0], [[0.0], [-x], [x]], scale=1, radius=1)
+    assert theory.cell_separation(1, scale=1, separation=2 * x, radius=1)[0] == claimed
+    assert h.nodes[1]["cell"].hausdorff(h.nodes[2]["cell"]) == pytest.approx(1)
+
+
+def test_the_memorising_size_is_lemma_c5():
+    n, d, count, aspect = 3, 20, 40, 7.0
+    log = math.log
+    c = (2 * log(5 * math.sqrt(2 * math.pi)) + 1.5 * log(n) - 0.5 * log(n + 1)) / (2 * log(2))
+    bracket = 1 + log(2) / log(count) * (c + log(count**2 * aspect) / log(2))
+    inner = math.sqrt(count * log(count)) * bracket
+    parameters = count * (11 / 4 * d * count**2 - 1) * (d + inner * d * (1 + d))
+    size = theory.memorising_size(count, inputs=n, outputs=d, aspect=aspect)
+    assert size == pytest.approx((n * (count - 1) + d, count * (1 + inner), parameters))
+
+
+@pytest.mark.parametrize(("first", "last"), [(0, 2), (0, 5), (2, 5), (4, 5)])
+def test_a_window_is_enough_for_its_parents_proposition_c6(first, last):
+    h = cg.fields.matched_cfg(1).rollout(last)
+    parents = h.centres[(first <= h.node_levels) & (h.node_levels < last)]
+    known = {"k": 3, "dim": 2, "scale": h.scale, "residual_bound": h.residual_bound}
+    bound = theory.window_size(first, last, **known, gap=pdist(parents).min())
+    aspect = theory.aspect_ratio(parents)
+    needed = theory.memorising_size(len(parents), inputs=2, outputs=6, aspect=aspect)
+    assert bound.width == needed.width
+    assert needed.depth <= bound.depth < 1.5 * needed.depth
+    assert needed.parameters <= bound.parameters
+    # Our own network is exact on them too, and no larger.
+    field = cg.fit(h, "memoriser")
+    np.testing.assert_allclose(field.rollout(last, anchored=False).centres, h.centres, atol=1e-12)
+    assert sum(p.numel() for p in field.rule.parameters()) < bound.parameters
+    assert first or field.rule.ramps.out_features <= bound.width
+
+
+def test_one_level_takes_a_polynomial_size_corollary_c7():
+    scale, separation, levels = 0.25, 0.8 * math.sqrt(3), np.array([2, 5, 10, 20, 40])
+    h, known = twisting(scale).rollout(5), {"k": 3, "dim": 2, "scale": scale, "residual_bound": 1}
+    assert all(pdist(h.centres_at(n)).min() >= separation * scale**n for n in range(1, 6))
+    sizes = [theory.window_size(n, n + 1, **known, gap=separation * scale**n) for n in levels]
+    orders = 3.0 ** np.outer(levels, [1, 1.5, 3.5]) * np.sqrt(levels[:, None]) ** [0, 1, 1]
+    ratios = np.array(sizes) / orders
+    assert (ratios.max(axis=0) < 2 * ratios.min(axis=0)).all()
+
+
 @pytest.mark.parametrize(("n", "dim"), [(2, 1), (3000, 2), (1500, 20)])
 def test_aspect_ratio(n, dim):
     points = np.random.default_rng(0).normal(size=(n, dim))
@@ -169,6 +228,24 @@ def test_packing_probability_against_sampling(dim, k, separation):
     assert bound == pytest.approx(share, abs=0.012) if k == 2 else bound <= share + 0.012
 
 
+@pytest.mark.parametrize(("dim", "separation"), [(2, 0.01), (3, 0.1), (8, 0.5), (2, 1.9), (1, 3)])
+def test_the_capacity_is_the_most_that_is_likely_enough(dim, separation):
+    k = theory.packing_capacity(dim, separation, 0.8)
+    assert theory.packing_probability(dim, k + 1, separation) < 0.8
+    assert k == 1 or theory.packing_probability(dim, k, separation) >= 0.8
+    draws = np.random.default_rng(0).normal(size=(500, k, dim))
+    draws /= np.linalg.norm(draws, axis=2, keepdims=True)
+    assert np.mean([(pdist(draw) >= separation).all() for draw in draws]) > 0.76
+
+
+@pytest.mark.parametrize("dim", [3, 4, 5])
+def test_n_log_n_directions_are_apart_from_four_dimensions_corollary_e5(dim):
+    n = 10**6
+    assert (theory.packing_capacity(dim, 1 / n, 0.999) > n * math.log(n)) == (dim >= 4)
+    growth = theory.packing_capacity(dim, 1 / (4 * n)) / theory.packing_capacity(dim, 1 / n)
+    assert growth == pytest.approx(2 ** (dim - 1), rel=1e-5)
+
+
 def test_packing_probability_in_the_plane_is_below_the_papers_claim():
     assert theory.packing_probability(2, 2, 1.0) == pytest.approx(2 / 3)
     assert theory.packing_probability(2, 2, 1.0) < 1 - 1 / math.pi
@@ -185,6 +262,9 @@ def test_packing_probability_in_the_plane_is_below_the_papers_claim():
         (lambda: theory.tail_bound("tree", -1, scale=0.5), "depth"),
         (lambda: theory.domination("point", scale=0.5), "metric must be one of"),
         (lambda: theory.network_orders(1, k=3, scale=0.5), "eps"),
+        (lambda: theory.memorising_size(1, inputs=1, outputs=1, aspect=1), "count"),
+        (lambda: theory.window_size(3, 3, k=2, dim=1, scale=0.5, residual_bound=1, gap=1), "last"),
+        (lambda: theory.packing_capacity(3, 0.1, 1), "probability"),
         (lambda: theory.aspect_ratio([[1.0], [1.0]]), "two distinct"),
     ],
 )

@@ -15,6 +15,8 @@ _SYNTHETIC = (
     "table1",
     "table3",
     "figure3",
+    "figure6",
+    "figure7",
     "figure8",
     "figure9",
     "figure10",

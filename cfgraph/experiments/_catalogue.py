@@ -42,6 +42,8 @@ def synthetic(name: str, effort: Effort) -> Experiment:
     """Any experiment but Table 2."""
     if name in ("table1", "table3", "figure3", "figure8"):
         return _fractals(name, effort)
+    if name in ("figure6", "figure7"):
+        return _gallery(name, effort)
     schedule = _MAIN_SCHEDULE if name == "figure2" else {}
     methods = [*_paper_methods("mlp", effort.epochs(3000), **schedule), _AUTO]
     panels: dict[str, tuple[int, dict[str, Any]]]  # Levels observed, and how the truth is made.
@@ -56,7 +58,8 @@ def synthetic(name: str, effort: Effort) -> Experiment:
         panels = {f"s = {s}": (2, {"scale": s}) for s in (0.3, 0.5, 0.7, 0.85)}
         left_out = ("Learnable Const",)
     else:
-        title = "slot order"
+        title = "slot order, with levels 0-2 seen and scored slot by slot unless stated"
+        methods.insert(-1, _UNALIGNED)
         panels = {
             order: (2, {"slots": order}) for order in ("original", "permuted", "canonicalised")
         }
@@ -103,8 +106,11 @@ def embeddings(
 
 
 _AUTO = Method("cfgraph auto", "auto")
+_UNALIGNED = Method("cfgraph auto, align=False", "auto", {"align": False})
 #: Hidden slots that are random cannot be predicted, so this panel of ours pairs the children up.
-_ALIGNED = "permuted, levels 0-4 seen, children paired"
+_ALIGNED = "permuted, 0-4 seen, best pairing"
+#: Deeper levels would hide the ones above in a picture.
+_PICTURED_DEPTH = 5
 #: How Figure 2 trains. The paper says that its image experiments train in the same way.
 _MAIN_SCHEDULE = {"final_rate": 1e-5, "clip": 1.0}
 
@@ -137,6 +143,20 @@ def _fractals(name: str, effort: Effort) -> Experiment:
         _AUTO,
     ]
     return Experiment(name, title, cases, methods, cg.score, _tables.table, _pictures.table)
+
+
+def _gallery(name: str, effort: Effort) -> Experiment:
+    """The trials of Figure 2, drawn: what the network sees, and what it grows from that."""
+    depth = 2 if name == "figure6" else _PICTURED_DEPTH
+    cases = [Case(f"trial {t}", t, Matched(t, depth), 2, t) for t in effort.trials(9)]
+    if name == "figure6":
+        title = "matched generators, the levels 0-2 that are seen"
+        return Experiment(name, title, cases, [], level_mse, _tables.residuals, _pictures.truths)
+    title = f"matched generators, levels 0-2 seen and grown to level {depth} by the CFP"
+    methods = _paper_methods("mlp", effort.epochs(3000), **_MAIN_SCHEDULE)[:1]
+    return Experiment(
+        name, title, cases, methods, level_mse, _tables.curves, _pictures.trees, "CFP"
+    )
 
 
 def level_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:

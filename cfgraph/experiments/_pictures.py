@@ -1,5 +1,6 @@
 """From runs to a picture."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 
@@ -15,7 +16,7 @@ _FLOOR = 1e-3  # Exact fits would stretch a log axis over thirty decades.
 
 def curves(results: Results) -> Figure:
     """Error by level: a panel for each group, and a band over trials for each method."""
-    figure, axes = _panels(results, results.runs["group"].unique(), sharey=True)
+    figure, axes = _panels(results, results.runs["group"].unique())
     for group, ax in axes.items():
         runs = results.runs[results.runs["group"] == group].set_index("level")
         scores = {
@@ -23,6 +24,20 @@ def curves(results: Results) -> Figure:
             for method, rows in runs.groupby("method", sort=False)
         }
         cg.plot.errors(scores, floor=1e-20, ax=ax)
+    # A panel that is measured in another way keeps its own scale.
+    alike = [ax for group, ax in axes.items() if group not in results.experiment.exceptions]
+    limits = [limit for ax in alike for limit in ax.get_ylim()]
+    for ax in alike:
+        ax.set_ylim(min(limits), max(limits))
+    return _with_one_legend(figure)
+
+
+def truths(results: Results) -> Figure:
+    """The true hierarchy of each group."""
+    cases = {case.group: case for case in results.experiment.cases}
+    figure, axes = _panels(results, cases)
+    for group, ax in axes.items():
+        _square(cg.plot.hierarchy(cases[group].truth(), ax=ax))
     return figure
 
 
@@ -30,8 +45,8 @@ def trees(results: Results) -> Figure:
     """The true hierarchy against a rollout, for each group."""
     figure, axes = _panels(results, results.rollouts)
     for group, ax in axes.items():
-        cg.plot.hierarchy(*results.rollouts[group], ax=ax)
-    return figure
+        _square(cg.plot.hierarchy(*results.rollouts[group], ax=ax))
+    return _with_one_legend(figure)
 
 
 def table(results: Results) -> Figure:
@@ -48,16 +63,39 @@ def table(results: Results) -> Figure:
     return figure
 
 
+def _square(ax: Axes) -> None:
+    """Widen a panel's shorter side, so that all the panels have one shape."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    x, y, half = (left + right) / 2, (bottom + top) / 2, max(right - left, top - bottom) / 2
+    ax.set(xlim=(x - half, x + half), ylim=(y - half, y + half))
+    ax.locator_params(nbins=5)
+
+
+def _with_one_legend(figure: Figure) -> Figure:
+    """Move the panels' legends, which are alike, to a single row under them."""
+    keys = {}
+    for ax in figure.axes:
+        if (legend := ax.get_legend()) is not None:
+            labels = (text.get_text() for text in legend.get_texts())
+            keys |= dict(zip(labels, legend.legend_handles, strict=True))
+            legend.remove()
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    return figure
+
+
 def _panels(
     results: Results, names: Iterable[str], *, sharey: bool = False
 ) -> tuple[Figure, dict[str, Axes]]:
     names = list(names)
-    figure = Figure(figsize=(max(4.4 * len(names), 7), 4.8), layout="constrained")
+    columns = len(names) if len(names) <= 4 else 3
+    rows = math.ceil(len(names) / columns)
+    figure = Figure(figsize=(max(4.4 * columns, 7), 4.2 * rows + 0.8), layout="constrained")
     title = f"{results.experiment.name}: {results.experiment.title}"
-    figure.suptitle(textwrap.fill(title, 70 * len(names)), parse_math=False)
-    axes = dict(
-        zip(names, figure.subplots(1, len(names), squeeze=False, sharey=sharey)[0], strict=True)
-    )
+    figure.suptitle(textwrap.fill(title, 70 * columns), parse_math=False)
+    grid = figure.subplots(rows, columns, squeeze=False, sharey=sharey).ravel()
+    for spare in grid[len(names) :]:
+        spare.remove()
+    axes = dict(zip(names, grid, strict=False))
     for name, ax in axes.items():
         ax.set_title(name, parse_math=False)
     return figure, axes

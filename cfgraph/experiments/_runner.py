@@ -54,7 +54,7 @@ class Experiment:
     measure: Measure
     summarise: Callable[[Results], pd.DataFrame]
     draw: Callable[[Results], Figure]
-    #: The method whose rollouts are drawn, if any. Those of trial 0 are kept.
+    #: The method whose rollouts are drawn, if any. Those of each group's first trial are kept.
     pictured: str | None = None
     #: Groups that are measured in some other way.
     exceptions: Mapping[str, Measure] = dataclasses.field(default_factory=dict)
@@ -79,7 +79,7 @@ def run(experiment: Experiment, folder: Path, device: str | None = None) -> Resu
         truth = cache(case.truth)
         for method in experiment.methods:
             scores = store / f"{experiment.name}-{_fingerprint(case, method)}.csv"
-            pictured = method.label == experiment.pictured and case.trial == 0
+            pictured = method.label == experiment.pictured and case.group not in rollouts
             kept = [scores.with_suffix(f".{side}.cfg") for side in ("true", "predicted")] * pictured
             if not all(path.exists() for path in (scores, *kept)):
                 predicted = _predict(truth(), case, method, device)
@@ -93,7 +93,8 @@ def run(experiment: Experiment, folder: Path, device: str | None = None) -> Resu
                 rollouts[case.group] = true, predicted
             frame = pd.read_csv(scores)
             frames.append(frame.assign(group=case.group, trial=case.trial, method=method.label))
-    return Results(experiment, pd.concat(frames, ignore_index=True), rollouts)
+    runs = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return Results(experiment, runs, rollouts)
 
 
 def _predict(true: cg.Hierarchy, case: Case, method: Method, device: str | None) -> cg.Hierarchy:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
 
 from cfgraph.experiments._runner import Results
 
@@ -42,8 +43,22 @@ def curves(results: Results) -> pd.DataFrame:
     return summary.assign(mse=10 ** summary["mse"])
 
 
+def residuals(results: Results) -> pd.DataFrame:
+    """The constants of the paper's (1) and (2), as measured on each true hierarchy."""
+    rows = {}
+    for case in results.experiment.cases:
+        h = case.truth()
+        found = ((h.centres - h.centres[h.parents]) / h.scale ** h.node_levels[:, None])[1:]
+        lengths, families = np.linalg.norm(found, axis=1), found.reshape(-1, h.k, h.dim)
+        rows[case.group] = lengths.min(), lengths.max(), min(pdist(f).min() for f in families)
+    columns = ["shortest", "longest", "separation"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("group")
+
+
 def as_text(summary: pd.DataFrame) -> str:
     """A summary laid out as the paper's are, with the paper's own figures in brackets."""
+    if "separation" in summary:
+        return f"lengths of residuals, and the least distance of two siblings'\n{summary.round(3)}"
     if "mse" in summary:
         cells, legend = summary["mse"].map("{:.2e}".format), "geometric mean of the MSE"
     else:

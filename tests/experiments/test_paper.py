@@ -28,11 +28,9 @@ def test_average_gives_the_papers_figures_to_the_printed_digit(name, tmp_path):
 
 
 def test_the_papers_recipe_lands_within_the_papers_deviation(tmp_path):
-    cells = table(
-        "table1", tmp_path, "CFP", "Affine", groups=["koch"], effort=_catalogue.Effort(max_trials=2)
-    )
-    assert len(cells) == 6
-    assert ((cells["mean"] - cells["paper_mean"]).abs() < 2 * cells["paper_sd"]).all()
+    cells = table("table1", tmp_path, "CFP", "Affine", groups=["koch"])
+    assert cells["runs"].tolist() == [5] * 6  # The paper's own trials.
+    assert ((cells["mean"] - cells["paper_mean"]).abs() < cells["paper_sd"]).all()
 
 
 def test_auto_beats_the_papers_cfp_in_every_cell_of_table_1(tmp_path):
@@ -54,6 +52,41 @@ def test_auto_is_ten_times_better_than_the_papers_mlp_at_four_levels():
         auto, mlp = (cg.score(true, f.rollout(6, anchored=False)).mse[5:].mean() for f in fields)
         ratios.append(auto / mlp)
     assert np.exp(np.log(ratios).mean()) < 0.1
+
+
+def test_figure_6_draws_nine_generators_that_meet_the_papers_conditions(tmp_path):
+    experiment = _catalogue.synthetic("figure6", _catalogue.Effort())
+    results = _runner.run(experiment, tmp_path)
+    found = experiment.summarise(results)
+    assert len(found.drop_duplicates()) == 9
+    assert (found["shortest"] >= 0.1 - 1e-12).all()
+    assert (found["longest"] <= 1 + 1e-12).all()
+    assert (found["separation"] > 0).all()
+    titles = [ax.get_title() for ax in experiment.draw(results).axes if ax.get_title()]
+    assert titles == found.index.tolist()
+
+
+def test_figure_7_keeps_the_rollout_of_every_trial(tmp_path):
+    experiment = _catalogue.synthetic("figure7", _catalogue.Effort(quick=True, max_trials=2))
+    rollouts = _runner.run(experiment, tmp_path).rollouts
+    assert list(rollouts) == ["trial 0", "trial 1"]
+    true, predicted = rollouts["trial 1"]
+    np.testing.assert_array_equal(true.centres, cg.fields.matched_cfg(1).rollout(5).centres)
+    assert len(predicted) == len(true)
+
+
+def test_the_aligned_panel_of_figure_11_shows_alignment_and_nothing_else(tmp_path):
+    experiment = _catalogue.synthetic("figure11", _catalogue.Effort(quick=True, max_trials=3))
+    cases = [case for case in experiment.cases if case.group == _catalogue._ALIGNED]
+    experiment = dataclasses.replace(experiment, cases=cases, methods=experiment.methods[1:])
+    errors = _runner.run(experiment, tmp_path).runs.pivot(index="trial", columns="method")["mse"]
+    assert (errors["cfgraph auto"] < errors["cfgraph auto, align=False"] / 100).all()
+    for case in cases:
+        true = cg.fields.matched_cfg(case.trial).rollout(5)
+        assert _catalogue._paired_mse(case.truth(), true)["mse"].max() == 0
+        grown = cg.fit(true.truncate(4)).rollout(5, anchored=False)
+        never_shuffled = _catalogue.level_mse(true, grown)["mse"][5]
+        assert errors["cfgraph auto"][case.trial] < 2 * never_shuffled
 
 
 def test_a_rerun_resumes_and_other_settings_do_not(tmp_path, monkeypatch):
