@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -73,11 +74,11 @@ def _square(ax: Axes) -> None:
 
 def _with_one_legend(figure: Figure) -> Figure:
     """Move the panels' legends, which are alike, to a single row under them."""
-    keys = {}
+    keys: dict[str, Artist] = {}
     for ax in figure.axes:
         if (legend := ax.get_legend()) is not None:
-            labels = (text.get_text() for text in legend.get_texts())
-            keys |= dict(zip(labels, legend.legend_handles, strict=True))
+            pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
+            keys |= {text.get_text(): handle for text, handle in pairs if handle is not None}
             legend.remove()
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
     return figure

@@ -75,7 +75,7 @@ def _nested_range(rule: rules.NestedRule, *, anchored: bool) -> tuple[float, flo
 
 def _stretches(matrices: Floats) -> tuple[Floats, Floats]:
     """Each matrix's least singular value, less what rounding may have added, and its greatest."""
-    values = np.linalg.svd(matrices, compute_uv=False)
+    values = np.linalg.svdvals(matrices).astype(float)
     return (values[:, -1] - _NOISE * values[:, 0]).clip(0), values[:, 0]
 
 
@@ -103,7 +103,7 @@ def _roundest_ball(matrices: Floats) -> Floats:
     sides = np.sqrt(shape.diagonal())
     if np.linalg.eigvalsh(shape / np.outer(sides, sides))[0] < 1e-3:
         return np.eye(len(shape))
-    return np.linalg.cholesky(shape)
+    return np.linalg.cholesky(shape).astype(float)
 
 
 def _is_lipschitz(field: Field, rule: rules.Rule) -> bool:

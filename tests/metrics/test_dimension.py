@@ -73,10 +73,11 @@ def test_affine_maps_hold_the_counted_dimension(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_diagonal_maps_hold_the_dimension_of_their_slowest_axis(seed):
+def test_triangular_maps_hold_the_dimension_of_their_slowest_axis(seed):
     rng = np.random.default_rng(seed)
     ratios = rng.uniform(0.1, 0.7, (3, 2))
-    field = cg.fields.nested_ifs([(np.diag(c), rng.normal(size=2)) for c in ratios])
+    shear = np.array([[0, 0.2 * (seed % 2)], [0, 0]])
+    field = cg.fields.nested_ifs([(np.diag(c) + shear, rng.normal(size=2)) for c in ratios])
     found, truth = cg.dimension(field), max(map(moran, ratios.T))
     assert found.certified
     assert found.lower <= truth <= found.upper
