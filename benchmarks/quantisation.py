@@ -1,10 +1,10 @@
-"""``FieldClustering`` beside faiss's residual quantiser and a k-means tree, on held-out points."""
+"""Both methods of ``FieldClustering`` beside faiss's residual quantiser, on held-out points."""
 
 import dataclasses
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import faiss
 import numpy as np
@@ -12,90 +12,88 @@ import numpy as np
 import cfgraph as cg
 from benchmarks._data import load
 from benchmarks._harness import Row, race
-
-T = TypeVar("T")
+from cfgraph._base.types import Floats
 
 HELD_OUT, BEAM, BEYOND = 4000, 5, 4
-#: The data set, K, the depth, and the most that our error should be over faiss's.
-CASES = (("Fashion-MNIST", 16, 6, 0.47), ("CIFAR-10", 16, 4, 0.88), ("cities", 4, 8, 1.0))
+#: Shuffles the rows. No default was tuned on this split; tune on another seed.
+SPLIT = 2718
+#: The data set, K and the depth.
+CASES = (("Fashion-MNIST", 16, 6), ("CIFAR-10", 16, 4), ("cities", 4, 8))
+#: The most that a figure of ours should be, over that of faiss.
+TARGETS = {
+    ("Fashion-MNIST", "local"): {"error": 0.46, "fit": 10.0, "encode": 1.0},
+    ("Fashion-MNIST", "network"): {"error": 0.38},
+    ("CIFAR-10", "network"): {"error": 0.88},
+    ("cities", "network"): {"error": 1.0},
+}
 
 
 @dataclasses.dataclass(frozen=True)
-class Result:
-    """What one fitted quantiser achieved."""
+class Quantiser:
+    """One that has been fitted. ``encode`` gives the codes of the held-out points."""
 
-    name: str
-    #: Held-out squared error, as a share of the held-out variance.
-    error: float
+    encode: Callable[[], Any]
+    decode: Callable[[Any], Any]
     fit_seconds: float
-    encode_seconds: float
     megabytes: float
+
+    def error(self, new: Floats) -> float:
+        """The held-out squared error, as a share of the held-out variance."""
+        return float(np.square(new - self.decode(self.encode())).mean() / new.var(axis=0).mean())
 
 
 def run(data: Path | None) -> Iterator[Row]:
-    """Compare on each data set that is at hand, holding out its first rows."""
-    for name, k, depth, target in CASES:
+    """Compare on each data set that is at hand, holding out some rows at random."""
+    for name, k, depth in CASES:
         if (points := load(data, name)) is not None:
-            seen, new = points[HELD_OUT:], points[:HELD_OUT]
-            yield from compare(f"{name}, K = {k}, depth {depth}", seen, new, k, depth, target)
+            new, seen = np.split(np.random.default_rng(SPLIT).permutation(points), [HELD_OUT])
+            yield from compare(name, seen, new, k, depth)
 
 
-def compare(name: str, seen: Any, new: Any, k: int, depth: int, target: float) -> Iterator[Row]:
-    """The rows for one data set. The peer is whichever of faiss's two settings has less error."""
-    model, fit_seconds = _timed(lambda: cg.FieldClustering(k, depth, random_state=0).fit(seen))
-    field: Any = model.field_
-    errors = cg.quantisation_error(field, new, depth + BEYOND)["relative"]
-    ours = Result(
-        "cfgraph",
-        _share(new, model.inverse_transform(model.transform(new))),
-        fit_seconds,
-        race(lambda: model.transform(new))[0],
-        sum(tensor.nbytes for tensor in field.rule.state_dict().values()) / 1e6,
-    )
-    np.testing.assert_allclose(ours.error, errors[depth], rtol=1e-9)
-    peer, other = sorted((_faiss(seen, new, k, depth, b) for b in (1, BEAM)), key=lambda r: r.error)
-    searched = cg.quantisation_error(field, new, beam=BEAM)["relative"][depth]
-    tree = cg.quantisation_error(cg.cluster(seen, k, depth), new, depth)["relative"][depth]
-    deeper = errors.to_numpy()[depth:]
+def compare(name: str, seen: Floats, new: Floats, k: int, depth: int) -> Iterator[Row]:
+    """The rows for one data set. A greedy search meets a greedy one, and a beam a beam."""
+    peer, searching = (_faiss(seen, new, k, depth, beam) for beam in (1, BEAM))
+    tree = cg.quantisation_error(cg.cluster(seen, k, depth, scale=1), new, depth)["relative"][depth]
+    greedy, case = "faiss, greedy", f"{name}, K = {k}, depth {depth}"
+    yield Row(f"{case}, a k-means tree: held-out error", greedy, tree, peer.error(new), None, "")
+    for method in ("local", "network"):
+        model = cg.FieldClustering(k, depth, method=method, random_state=0, verbose=False)
+        ours, work = _ours(model, seen, new), f"{case}, {method}"
+        target = TARGETS.get((name, method), {}).get
+        errors = cg.quantisation_error(model.field_, new, depth + BEYOND)["relative"].to_numpy()
+        np.testing.assert_allclose(ours.error(new), errors[depth], rtol=1e-9)
+        searched = cg.quantisation_error(model.field_, new, beam=BEAM)["relative"][depth]
+        deeper = ", ".join(f"{error:.3g}" for error in errors[depth + 1 :])
 
-    note = f"{other.name}: {other.error:.3g}"
-    yield Row(f"{name}: held-out error", peer.name, ours.error, peer.error, target, "", note)
-    yield Row(f"{name}: held-out error, beam {BEAM}", peer.name, searched, peer.error, None, "")
-    yield Row(f"{name}: held-out error", "k-means tree", ours.error, tree, None, "")
-    worst = int(np.argmax(deeper[1:] / deeper[:-1]))
-    yield Row(
-        f"{name}: error on the least useful of {BEYOND} untrained levels",
-        "the level above",
-        deeper[worst + 1],
-        deeper[worst],
-        1.0,
-        "",
-        ", ".join(f"{error:.3g}" for error in deeper[1:]),
-    )
-    yield Row(f"{name}: fit", peer.name, ours.fit_seconds, peer.fit_seconds, None)
-    encoding = f"{name}: encode {len(new):,} points"
-    yield Row(encoding, peer.name, ours.encode_seconds, peer.encode_seconds, None)
-    yield Row(f"{name}: model size", peer.name, ours.megabytes, peer.megabytes, None, "MB")
+        held_out, note = f"{work}: held-out error", f"untrained levels: {deeper}"
+        yield Row(held_out, greedy, errors[depth], peer.error(new), target("error"), "", note)
+        beam = f"beam {BEAM}"
+        yield Row(f"{held_out}, {beam}", f"faiss, {beam}", searched, searching.error(new), None, "")
+        yield Row(f"{work}: fit", greedy, ours.fit_seconds, peer.fit_seconds, target("fit"))
+        mine, theirs = race(ours.encode, peer.encode, repeats=10)
+        yield Row(f"{work}: encode {len(new):,} points", greedy, mine, theirs, target("encode"))
+        yield Row(f"{work}: model size", greedy, ours.megabytes, peer.megabytes, None, "MB")
 
 
-def _faiss(seen: Any, new: Any, k: int, depth: int, beam: int) -> Result:
+def _ours(model: cg.FieldClustering, seen: Floats, new: Floats) -> Quantiser:
+    model.fit(seen[:100])  # Compiling and importing happen once, and are not timed.
+    seconds = _timed(lambda: model.fit(seen))
+    rule: Any = model.field_.rule
+    parts = rule.parameters() if model.method == "local" else rule.state_dict()
+    megabytes = sum(getattr(part, "nbytes", 0) for part in parts.values()) / 1e6
+    return Quantiser(lambda: model.transform(new), model.inverse_transform, seconds, megabytes)
+
+
+def _faiss(seen: Floats, new: Floats, k: int, depth: int, beam: int) -> Quantiser:
     quantiser = faiss.ResidualQuantizer(seen.shape[1], depth, k.bit_length() - 1)
     quantiser.max_beam_size = beam
-    seen, rows = (np.ascontiguousarray(table, dtype=np.float32) for table in (seen, new))
-    _, fit_seconds = _timed(lambda: quantiser.train(seen))
-    return Result(
-        "faiss, greedy" if beam == 1 else f"faiss, beam {beam}",
-        _share(new, quantiser.decode(quantiser.compute_codes(rows))),
-        fit_seconds,
-        race(lambda: quantiser.compute_codes(rows))[0],
-        faiss.vector_to_array(quantiser.codebooks).nbytes / 1e6,
-    )
+    training, rows = (np.ascontiguousarray(table, dtype=np.float32) for table in (seen, new))
+    seconds = _timed(lambda: quantiser.train(training))
+    megabytes = faiss.vector_to_array(quantiser.codebooks).nbytes / 1e6
+    return Quantiser(lambda: quantiser.compute_codes(rows), quantiser.decode, seconds, megabytes)
 
 
-def _share(points: Any, centres: Any) -> float:
-    return float(np.square(points - centres).mean() / points.var(axis=0).mean())
-
-
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
+def _timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    work()
+    return time.perf_counter() - start

@@ -5,7 +5,7 @@ Rows that share a node refine it once, so a level costs at most its number of no
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from cfgraph._base.geometry import norms
 from cfgraph._base.types import Array, Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.fields._refine import Brood, Refiner
+from cfgraph.rules import Nodes, unwrapped
 
 
 class Step(NamedTuple):
@@ -26,6 +27,14 @@ class Step(NamedTuple):
     slots: Array
     #: ``(n, d)``: the centre at the end of the first.
     centres: Array
+
+
+@runtime_checkable
+class Greedy(Protocol):
+    """A rule or network that can follow the nearest child quicker than by refining each node."""
+
+    def descend_greedily(self, root: Nodes, points: Floats, depth: int) -> Ints:
+        """Each point's address, by Euclidean distance, under the root of a field."""
 
 
 def encode(
@@ -40,16 +49,35 @@ def encode(
         out = np.empty((n, depth), dtype=np.int64)
     else:
         _check_out(out, (n, depth), -refiner.prunes, refiner.k - 1)
+    if (rule := _greedy_rule(refiner, p, beam)) is not None:
+        for rows in memory.chunks(n, 16 * (refiner.dim + depth), 8 * refiner.budget):
+            out[rows] = rule.descend_greedily(refiner.root.nodes, read_rows(table, rows), depth)
+        return out
     for rows in chunks(refiner, n, beam_width(refiner, depth, beam), depth):
         targets = refiner.put(read_rows(table, rows))
-        steps = [step[:2] for step in descend(refiner, targets, depth, p, beam)]
-        everyone, path, backward = refiner.put(np.arange(len(targets))), 0, []
-        for paths, slots in reversed(steps):
-            backward.append(slots[everyone, path])
-            path = paths[everyone, path]
         if depth:
-            out[rows] = devices.fetch(refiner.xp.stack(backward[::-1], axis=1))
+            out[rows] = devices.fetch(_addresses(refiner, targets, depth, p, beam))
     return out
+
+
+def _greedy_rule(refiner: Refiner, p: float, beam: int) -> Greedy | None:
+    """The rule, if it has a descent of its own and that is the one asked for."""
+    rule, settings = (
+        unwrapped(refiner.rule),
+        (refiner.device, refiner.anchor, refiner.residual_bound),
+    )
+    plain = p == 2 and beam == 1 and all(setting is None for setting in settings)
+    return rule if plain and isinstance(rule, Greedy) else None
+
+
+def _addresses(refiner: Refiner, points: Array, depth: int, p: float, beam: int) -> Array:
+    """Descend, and trace each point's best path back to the root."""
+    steps = [step[:2] for step in descend(refiner, points, depth, p, beam)]
+    everyone, path, backward = refiner.put(np.arange(len(points))), 0, []
+    for paths, slots in reversed(steps):
+        backward.append(slots[everyone, path])
+        path = paths[everyone, path]
+    return refiner.xp.stack(backward[::-1], axis=1)
 
 
 def descend(refiner: Refiner, points: Array, depth: int, p: float, beam: int) -> Iterator[Step]:

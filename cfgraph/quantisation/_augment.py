@@ -1,19 +1,21 @@
 """New points that resemble the given ones, so that a field learns more than its sample."""
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
+from cfgraph._base.compiling import compiled
 from cfgraph._base.geometry import covariance_root, norms
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
 from cfgraph.clustering import cluster
 
 #: The cells along one axis above which a tree can spare some.
 _SPARE_FROM = 16
-_BLOCK, _NEIGHBOURS = 4096, 16
+_BLOCK = 1024
+#: A neighbour this many times further away than a cell's points are from its centre is too far.
+_FAR = 4.0
 #: A point moves this share of the way to its neighbours' mean, and then by noise with this
 #: multiple of their standard deviation. Together they leave the local spread about as it was.
-_PULL, _JITTER = 0.25, 0.65
+_PULL, _JITTER = 0.4, 0.8
 
 
 def with_scatter(points: Floats, k: int, depth: int, smoothing: float, seed: int) -> Floats:
@@ -44,25 +46,59 @@ def with_scatter(points: Floats, k: int, depth: int, smoothing: float, seed: int
 
 
 class Augmenter:
-    """Draws points near the rows of ``points``, following the shape of their neighbourhoods.
+    """Draws points near the given ones, following the shape of their neighbourhoods.
 
-    A deep level has more cells than there are points, which a network would otherwise learn by
-    heart. Neighbours are sought within blocks of ``order``, which should keep near rows together.
+    A deep level has more cells than there are points, which would otherwise be learned by heart.
+    The points are kept in the order of their ``cells``, and neighbours are sought within blocks of
+    that order. Each has a neighbour for every dimension, but from 16 to 32. One that is far beyond
+    the ``reach`` of a point's cell belongs to another cluster, and is left out.
     """
 
-    def __init__(self, points: Tensor, order: Tensor) -> None:
-        self.points = points
-        count = min(_NEIGHBOURS, len(points))
-        self.neighbours = order.new_empty(len(points), count)
-        for rows in order.tensor_split(-(-len(points) // _BLOCK)):
-            block = points[rows] - points[rows].mean(dim=0)
-            scores = torch.addmm(block.square().sum(dim=1), block, block.T, alpha=-2)
-            self.neighbours[rows] = rows[scores.topk(count, largest=False).indices]
+    def __init__(
+        self, points: Floats, cells: Ints, reach: Floats, rng: np.random.Generator
+    ) -> None:
+        (n, dim), order = points.shape, np.argsort(cells, kind="stable")
+        count = min(max(dim, 16), 32, n)
+        self._points, self._rng = points[order].astype(np.float32), rng
+        self._neighbours = np.empty((n, count), dtype=np.int64)
+        for rows in np.array_split(np.arange(n), -(-n // _BLOCK)):
+            block = points[order[rows]]
+            block -= block.mean(axis=0)
+            squares, scores = norms(block) ** 2, -2 * block @ block.T
+            scores += squares
+            near = np.sort(scores.argpartition(count - 1)[:, :count])
+            gaps = np.take_along_axis(scores, near, axis=1) + squares[:, None]
+            far = gaps > dim * (_FAR * reach[cells[order[rows]], None]) ** 2
+            self._neighbours[rows] = np.where(far, rows[:, None], rows[near])
 
-    def __call__(self, rows: Tensor) -> Tensor:
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __call__(self, rows: Ints) -> NDArray[np.float32]:
         """One new point for each of ``rows``."""
-        neighbours = self.neighbours[rows]
-        near = self.points.index_select(0, neighbours.flatten()).view(*neighbours.shape, -1)
-        count, noise = near.shape[1], torch.randn_like(near[:, :, 0])
-        weights = _PULL / count + _JITTER / count**0.5 * (noise - noise.mean(dim=1, keepdim=True))
-        return (1 - _PULL) * self.points[rows] + (weights[:, None] @ near)[:, 0]
+        noise = self._rng.random((len(rows), self._neighbours.shape[1]), dtype=np.float32)
+        return _mixed(self._points, self._neighbours, rows, noise, _PULL, _JITTER)
+
+
+@compiled(fastmath={"reassoc", "contract"})
+def _mixed(
+    points: NDArray[np.float32],
+    neighbours: Ints,
+    rows: Ints,
+    noise: NDArray[np.float32],
+    pull: float,
+    jitter: float,
+) -> NDArray[np.float32]:
+    """Move each row towards each neighbour by a random weight. ``noise`` is uniform in [0, 1)."""
+    count, dim = neighbours.shape[1], points.shape[1]
+    mixed = np.zeros((len(rows), dim), dtype=np.float32)
+    for i, row in enumerate(rows):
+        mean = noise[i].mean()
+        for j in range(count):
+            weight = np.float32(pull / count + jitter * (12 / count) ** 0.5 * (noise[i, j] - mean))
+            neighbour = neighbours[row, j]
+            for axis in range(dim):
+                mixed[i, axis] += weight * (points[neighbour, axis] - points[row, axis])
+        for axis in range(dim):
+            mixed[i, axis] += points[row, axis]
+    return mixed

@@ -1,6 +1,7 @@
 """How well a field or a hierarchy quantises points."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -11,8 +12,8 @@ from cfgraph._base import checks, memory
 from cfgraph._base.geometry import centroid
 from cfgraph._base.types import DeviceLike, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields import Field, as_table, read_rows, refiner_of, squared_errors
-from cfgraph.hierarchy import Arrays, arrays_of
+from cfgraph.fields import Field, as_table, provenance_of, refiner_of, squared_errors
+from cfgraph.hierarchy import Arrays, Axes, arrays_of
 
 
 def quantisation_error(
@@ -34,7 +35,8 @@ def quantisation_error(
     model : Field or Hierarchy
         The centres. A point that reaches a leaf stays there.
     points : (n, d) numbers
-        The points to quantise.
+        The points to quantise. A DataFrame's columns are matched by name to those that the model
+        was built from. For a model on the globe they are degrees, and errors are in kilometres.
     depth : int, optional
         By default that of the hierarchy, or the depth that the field was fitted to.
     beam, anchored, device : optional
@@ -61,37 +63,47 @@ def quantisation_error(
     beam = checks.integer("beam", beam, 1)
     if isinstance(model, Field):
         last = _fitted_depth(model) if depth is None else depth
-        table = as_table(points, model.dim)
-        chunks = squared_errors(refiner_of(model, anchored, device), table, last, model.p, beam)
+        refiner = refiner_of(model, anchored, device)
+        blocks = _blocks(points, provenance_of(model).axes, model.dim, 8 * refiner.budget)
+        chunks = (
+            c for block in blocks for c in squared_errors(refiner, block, last, model.p, beam)
+        )
     elif isinstance(model, nx.Graph):
         if beam > 1:
             raise InputError(f"beam is for fields; with a hierarchy it must be 1, got {beam}")
         arrays = arrays_of(model)
         last = arrays.tree.depth if depth is None else depth
-        table = as_table(points, arrays.centres.shape[1])
-        chunks = _squared_errors_in_tree(arrays, table, last)
+        arrays.require_centres("quantisation_error")
+        blocks = _blocks(points, arrays.axes, arrays.dim, memory.CHUNK_BYTES)
+        chunks = ((block, _squared_errors_in_tree(arrays, block, last)) for block in blocks)
     else:
         hint = "; pass its field_" if hasattr(model, "fit") else ""
         raise InputError(f"model must be a Field or a Hierarchy; got {type(model).__name__}{hint}")
-    if not len(table):
-        raise InputError("points has no rows; give at least one point")
     return _pooled(chunks, last)
 
 
-def _squared_errors_in_tree(
-    arrays: Arrays, table: ArrayLike, depth: int
-) -> Iterator[tuple[Floats, Floats]]:
-    for rows in memory.chunks(np.shape(table)[0], 32 * arrays.centres.shape[1]):
-        points = read_rows(table, rows)
-        sums = [np.square(points - arrays.centres[v]).sum() for v in arrays.descend(points, depth)]
-        yield points, np.pad(sums, (0, depth + 1 - len(sums)), mode="edge")
+def _blocks(points: ArrayLike, axes: Axes, dim: int, budget: int) -> Iterator[Floats]:
+    """A user's points in the model's space, some rows at a time."""
+    table = as_table(axes.select(points), 2 if axes.lonlat else dim)
+    if not len(table):
+        raise InputError("points has no rows; give at least one point")
+    for rows in memory.chunks(len(table), 32 * dim, budget):
+        yield axes.read(table[rows], dim, first_row=rows.start)
+
+
+def _squared_errors_in_tree(arrays: Arrays, points: Floats, depth: int) -> Floats:
+    sums = [np.square(points - arrays.centres[v]).sum() for v in arrays.descend(points, depth)]
+    return np.pad(sums, (0, depth + 1 - len(sums)), mode="edge")
 
 
 def _fitted_depth(field: Field) -> int:
     if field.observed is not None:
         return field.observed.depth
-    if getattr(field.rule, "kind", None) == "points":
-        return field.rule.config["depth"]  # type: ignore[attr-defined]
+    rule: Any = field.rule
+    if (kind := getattr(rule, "kind", None)) == "local":
+        return rule.depth
+    if kind in ("codebooks", "points"):
+        return rule.config["depth"]
     raise InputError("this field was not fitted, so it has no depth of its own; pass depth=")
 
 

@@ -13,8 +13,9 @@ from cfgraph._base import checks, devices
 from cfgraph._base.types import DeviceLike, Floats, Ints
 from cfgraph.errors import CfgraphError, InputError
 from cfgraph.fields import Field, is_dask
+from cfgraph.hierarchy import Axes
 from cfgraph.quantisation._error import quantisation_error
-from cfgraph.quantisation._learn import learn
+from cfgraph.quantisation._learn import METHODS, learn
 
 
 class NotFittedError(CfgraphError, exceptions.NotFittedError):
@@ -30,8 +31,8 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     """Nested clusters, far more of them than points, from a field trained on the points.
 
     Each point descends from the mean to the nearest of ``k`` children, level after level. The top
-    levels are a k-means tree. Below, where cells run out of points, a network places the children
-    of each centre, and learns to minimise the points' squared distance to them.
+    levels are a k-means tree. Below, where cells run out of points, each cell has a codebook of
+    steps for each level, learned from points drawn near the given ones.
 
     Parameters
     ----------
@@ -39,6 +40,9 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         The children of each node.
     depth : int
         The levels to train; there are ``k**depth`` clusters on the last.
+    method : {"network", "local"}
+        "local" stops at those codebooks, and is several times quicker to fit and to encode.
+        "network" goes on to adapt them to each node, for a little less error.
     beam : int
         The paths to keep while encoding; see :meth:`Field.encode`. It plays no part in training.
     smoothing : float
@@ -46,14 +50,14 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         no training points are refined too. Use 0 if new points will fall only where these did. It
         has no effect unless the tree has over 16 cells an axis: ``k**(depth / d) > 16``.
     width : int, optional
-        Of the network. By default about the square root of the number of points, up to 192.
+        Of the network. By default about the square root of the number of points, up to 64.
     max_epochs : int
-        An epoch visits at most 65,536 points. Training stops sooner if the error on held-out points
-        (a tenth, up to 1,024) stops falling, and keeps the network that did best on them.
+        Of the network. An epoch visits at most 16,384 points. Training stops sooner if the error on
+        held-out points (a tenth, up to 1,024) stops falling, and keeps the network that did best.
     random_state : int or numpy.random.RandomState, optional
         By default each fit differs. No global random state is read or changed.
     device : str, optional
-        "cpu" or a CUDA device, for training and encoding.
+        "cpu" or a CUDA device, for encoding and for training the network.
     verbose : bool
         Show a progress bar once training has taken a few seconds.
 
@@ -64,7 +68,7 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     labels_ : (n,) integers
         What :meth:`predict` gives for the training points.
     n_iter_ : int
-        The epochs that were run.
+        The network's epochs or, for "local", the passes over the points.
     n_features_in_, feature_names_in_
         As everywhere in scikit-learn.
 
@@ -87,6 +91,7 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         k: int = 16,
         depth: int = 6,
         *,
+        method: str = "network",
         beam: int = 1,
         smoothing: float = 0.3,
         width: int | None = None,
@@ -97,6 +102,7 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     ) -> None:
         self.k = k
         self.depth = depth
+        self.method = method
         self.beam = beam
         self.smoothing = smoothing
         self.width = width
@@ -131,6 +137,7 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         k, depth = checks.integer("k", self.k, 2), checks.integer("depth", self.depth, 1)
         beam = checks.integer("beam", self.beam, 1)
         options: dict[str, Any] = {
+            "method": checks.choice("method", self.method, METHODS),
             "smoothing": checks.real("smoothing", self.smoothing, 0, 10, "[]"),
             "width": None if self.width is None else checks.integer("width", self.width, 2),
             "epochs": checks.integer("max_epochs", self.max_epochs, 1),
@@ -139,7 +146,9 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         }
         # Checked on a copy, so that a fit that fails leaves the previous one whole.
         points = checks.points("X", _validated(type(self)(), X, reset=True))
-        field, n_iter = learn(points, k, depth, show_progress=bool(self.verbose), **options)
+        field, n_iter = learn(
+            points, Axes.of(X), k, depth, show_progress=bool(self.verbose), **options
+        )
         self._addresses = field.encode(points, depth, beam=beam, device=self.device)
         validate_data(self, X, skip_check_array=True)
         self.field_, self.n_iter_, self._n_features_out = field, n_iter, depth

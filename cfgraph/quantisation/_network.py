@@ -1,113 +1,159 @@
-"""The rule of a field that was trained on points."""
+"""The rule of a field whose codebooks a network adapts to each node."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cfgraph._base import memory
+from cfgraph._base.types import Floats, Ints
+from cfgraph.quantisation._books import Books
+from cfgraph.quantisation._local import LocalRule
+from cfgraph.quantisation._tail import TAIL
 from cfgraph.rules import Network, Nodes
 
+#: A typical coordinate of a code, in eight bits.
+_TYPICAL = 32
 
-class PointsNetwork(Network):
-    """A stored tree for the first ``top`` levels, and a network for all below.
 
-    Below the stored tree, the step from ``x`` to its child ``k`` is::
+class CodebookNetwork(Network):
+    """The stored tree and codebooks of a :class:`LocalRule`, adapted to each node.
 
-        reach(x) * gain[stage] * (codebook[head, k] + features(x, head) @ weights[head, k])
+    The first ``stored`` levels have a codebook for every node. They are those of the stored tree,
+    the first stage, and with ``own`` the second. On each other trained level, a node ``x`` makes
+    its cell's codebook into::
 
-    where ``stage = level - top``, and ``reach`` is the size of the stored leaf that holds ``x``.
-    Each of the first ``heads`` stages has a head of its own, and later ones take turns with the
-    last few. Past the last of the ``stages`` gains, steps shrink by ``scale`` a level.
+        gain(x)[k] * stretch(x) * codes[k] + shift(x)
 
-    Only ``forward`` works in the data's units. All else is relative to ``origin`` and ``unit``.
-    ``depth`` is the depth that was asked for.
+    It keeps no state, so a node's cell is the one that its centre descends to. Only ``forward``
+    works in the data's units. All else is relative to ``origin`` and ``unit``.
     """
 
-    kind = "points"
+    kind = "codebooks"
 
     origin: Tensor
     unit: Tensor
     scale: Tensor
-    #: ``(nodes, K, d)``: the steps to the children of each stored parent, in level order.
     table: Tensor
-    reach: Tensor
+    codes: Tensor
+    sizes: Tensor
     gains: Tensor
+    own_codes: Tensor
+    own_sizes: Tensor
 
     def __init__(
-        self, dim: int, k: int, depth: int, top: int, heads: int, stages: int, width: int
+        self, dim: int, k: int, depth: int, top: int, stages: int, own: bool, width: int
     ) -> None:
         super().__init__()
-        sizes = {"top": top, "heads": heads, "stages": stages, "width": width}
+        sizes = {"top": top, "stages": stages, "own": own, "width": width}
         self.config = {"dim": dim, "k": k, "depth": depth, **sizes}
-        self.dim, self.k, self.top, self.heads = dim, k, top, heads
-        self.row_bytes = 8 * (4 * width + 2 * k * dim)
+        self.dim, self.k, self.top, self.stored = dim, k, top, top + 1 + own
+        #: The levels whose codebooks are adapted.
+        self.adapted = range(self.stored, top + stages)
+        self.row_bytes = 8 * (4 * width + 3 * k * dim)
 
-        self.register_buffer("origin", torch.zeros(dim, dtype=torch.float64))
-        self.register_buffer("unit", torch.ones((), dtype=torch.float64))
-        self.register_buffer("scale", torch.ones((), dtype=torch.float64))
-        self.register_buffer("table", torch.zeros((k**top - 1) // (k - 1), k, dim))
-        self.register_buffer("reach", torch.zeros(k**top))
-        self.register_buffer("gains", torch.zeros(stages))
+        cells, nodes = k**top, own * k ** (top + 1)
+        self.register_buffer("origin", torch.zeros(dim))
+        self.register_buffer("unit", torch.ones(()))
+        self.register_buffer("scale", torch.ones(()))
+        self.register_buffer("table", torch.zeros((cells - 1) // (k - 1), k, dim))
+        self.register_buffer("codes", torch.zeros(stages, cells, k, dim, dtype=torch.int8))
+        self.register_buffer("sizes", torch.zeros(stages, cells))
+        self.register_buffer("gains", torch.zeros(stages + TAIL))
+        self.register_buffer("own_codes", torch.zeros(nodes, k, dim, dtype=torch.int8))
+        self.register_buffer("own_sizes", torch.zeros(nodes))
 
         self.entry = nn.Linear(2 * dim, width)
-        self.embeddings = nn.Parameter(torch.zeros(heads, width))
-        self.blocks = nn.ModuleList(_block(width) for _ in range(2))
-        self.norm = nn.LayerNorm(width)
-        self.codebooks = nn.ParameterList(torch.zeros(k, dim) for _ in range(heads))
-        self.weights = nn.ParameterList(torch.zeros(k, dim, width) for _ in range(heads))
+        self.embeddings = nn.Parameter(torch.zeros(cells, width))
+        self.block = residual_block(width)
+        self.heads = nn.ModuleList(nn.Linear(width, k + 2 * dim) for _ in self.adapted)
+        for parameter in self.heads.parameters():  # It starts by leaving the codebooks as they are.
+            nn.init.zeros_(parameter)
+
+    def plain(self) -> LocalRule:
+        """The cells' codebooks as they are, on this module's tensors."""
+        arrays = self.table, self.codes, self.sizes, self.gains
+        return LocalRule(self.config["depth"], self.top, *arrays)
+
+    def books(self) -> list[Books]:
+        """The codebooks of each level until the gains run out, before they are adapted."""
+        books = self.plain().books
+        if self.config["own"]:
+            books[self.top + 1] = Books(self.own_codes, self.own_sizes)
+        return books
 
     def arguments(self, nodes: Nodes) -> tuple[Tensor, int]:
         return nodes.centres, nodes.level
 
     def forward(self, centres: Tensor, level: int) -> Tensor:
         """The residuals ``(n, K, d)`` of parents on one level."""
-        x = (centres - self.origin) / self.unit
-        if level < self.top:
-            steps = self.table[self._first(level) + self.locate(x, level)[0]]
-        else:
-            head = self.head(level - self.top)
-            level = min(level, self.top + len(self.gains) - 1)
-            features, reach = self.features(x, head)
-            steps = self.codes(features, head) * (reach * self.gains[level - self.top])[..., None]
-        return steps * (self.unit / self.scale ** (level + 1))
+        x, books = (centres - self.origin) / self.unit, self.books()
+        level = self.plain().original(level)
+        places, offsets = locate(books[: self._filed_under(level)], x)
+        steps = self._steps(books[level], x, offsets, places, level)
+        return steps.mul_(self.unit / self.scale ** (level + 1))
 
-    def head(self, stage: int) -> int:
-        """The head that serves a stage."""
-        turns = min(self.heads, 4)
-        return stage if stage < self.heads else self.heads - turns + (stage - self.heads) % turns
+    @torch.no_grad()
+    def descend_greedily(self, root: Nodes, points: Floats, depth: int) -> Ints:
+        """Each point's address. All but the network itself is compiled."""
+        plain, books, unit = self.plain(), self.books(), float(self.unit)
+        addresses = np.empty((len(points), depth), dtype=np.int64)
+        for rows in memory.chunks(len(points), 8 * self.k * self.dim, memory.CHUNK_BYTES // 2):
+            targets = (points[rows] - self.origin.numpy()) / unit
+            left = np.ascontiguousarray((points[rows] - root.centres) / unit)
+            for level in range(depth):
+                original, x = plain.original(level), targets - left
+                factor = root.scale ** (level + 1) / float(self.scale) ** (original + 1)
+                places, offsets = locate_on_host(books[: self._filed_under(original)], x)
+                level_books = books[original]
+                if original in self.adapted:
+                    parents, around, cells = map(torch.from_numpy, (x, offsets, places))
+                    steps = self._steps(level_books, parents, around, cells, original)
+                    level_books, places = Books(steps, np.ones(len(x))), np.arange(len(x))
+                addresses[rows, level] = level_books.take_nearest(left, places, factor)
+        return addresses
 
-    def locate(self, x: Tensor, depth: int) -> tuple[Tensor, Tensor]:
-        """Each row's place on a level of the stored tree, and its offset from the centre there."""
-        places = torch.zeros(len(x), dtype=torch.int64, device=x.device)
-        for level in range(depth):
-            steps = self.table[self._first(level) : self._first(level + 1)]
-            around = steps.index_select(0, places) if level else steps[0]
-            places = places * self.k + nearest_code(x, around)
-            x = x - steps.view(-1, self.dim).index_select(0, places)
-        return places, x
+    def _filed_under(self, level: int) -> int:
+        """The level whose nodes have a codebook each for this one."""
+        return level if level < self.stored else self.top
 
-    def features(self, x: Tensor, head: int) -> tuple[Tensor, Tensor]:
-        """What the network makes of parents, ``(n, width)``, and their reach ``(n, 1)``."""
-        leaves, offsets = self.locate(x, self.top)
-        reach = self.reach[leaves, None]
-        local = (offsets / reach.clamp(min=1e-20)).clamp(-4, 4)
-        hidden = self.entry(torch.cat([x, local], dim=1)) + self.embeddings[head]
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        return self.norm(hidden) * (3 / hidden.shape[1] ** 0.5), reach
+    def _steps(
+        self, books: Books, x: Tensor, offsets: Tensor, places: Tensor, level: int
+    ) -> Tensor:
+        steps = books.steps(places)
+        if level not in self.adapted:
+            return steps
+        gains, stretch, shift = self.changes(x, offsets, places, level)
+        return steps.mul_(gains[..., None]).mul_(stretch[:, None]).add_(shift[:, None])
 
-    def codes(self, features: Tensor, head: int) -> Tensor:
-        """The unscaled steps ``(n, K, d)`` to every child."""
-        weights, codebook = self.weights[head].flatten(0, 1), self.codebooks[head].flatten()
-        return nn.functional.linear(features, weights, codebook).view(-1, self.k, self.dim)
+    def changes(
+        self, x: Tensor, offsets: Tensor, cells: Tensor, level: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The gains ``(n, K)``, stretch ``(n, d)`` and shift ``(n, d)`` for some parents."""
+        sizes = _TYPICAL * self.sizes[:, cells, None]
+        local = (offsets / sizes[0].clamp(min=1e-20)).clamp(-8, 8)
+        hidden = self.entry(torch.cat([x, local], dim=1)) + self.embeddings.index_select(0, cells)
+        hidden = nn.functional.normalize(hidden + self.block(hidden))
+        head = self.heads[level - self.stored]
+        gains, stretch, shift = head(hidden).split([self.k, self.dim, self.dim], dim=1)
+        return 1 + gains, 1 + stretch, shift * sizes[level - self.top]
 
-    def chosen_codes(self, features: Tensor, head: int, slots: Tensor) -> Tensor:
-        """One of :meth:`codes` for each row, ``(n, d)``, whose gradient costs K times less."""
-        order = slots.argsort(stable=True)
-        groups = features.index_select(0, order).split(slots.bincount(minlength=self.k).tolist())
-        parts = map(nn.functional.linear, groups, self.weights[head], self.codebooks[head])
-        return torch.cat(list(parts)).index_select(0, order.argsort())
 
-    def _first(self, level: int) -> int:
-        return (self.k**level - 1) // (self.k - 1)
+def locate(books: list[Books], x: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's place after some stored levels, and its offset from the centre there."""
+    places = torch.zeros(len(x), dtype=torch.int64, device=x.device)
+    for level_books in books:
+        steps = level_books.steps(places)
+        slots = nearest_code(x, steps)
+        places, x = places * steps.shape[1] + slots, x - chosen(steps, slots)
+    return places, x
+
+
+def locate_on_host(books: list[Books], x: Floats, start: Ints | int = 0) -> tuple[Ints, Floats]:
+    """The same as :func:`locate`, compiled. It can ``start`` from places below the root."""
+    places, offsets = np.full(len(x), start, dtype=np.int64), x.copy()
+    for level_books in books:
+        places = places * level_books.codes.shape[1] + level_books.take_nearest(offsets, places)
+    return places, offsets
 
 
 def nearest_code(targets: Tensor, codes: Tensor) -> Tensor:
@@ -116,7 +162,13 @@ def nearest_code(targets: Tensor, codes: Tensor) -> Tensor:
     return (torch.linalg.vector_norm(codes, dim=-1).square() - 2 * products).argmin(dim=1)
 
 
-def _block(width: int) -> nn.Module:
+def chosen(table: Tensor, slots: Tensor) -> Tensor:
+    """Each row's entry, in its slot, of a table ``(n, K, ...)``."""
+    return table[torch.arange(len(slots), device=slots.device), slots]
+
+
+def residual_block(width: int) -> nn.Module:
+    """Two layers, whose result is to be added to their input."""
     return nn.Sequential(
         nn.LayerNorm(width), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, width)
     )

@@ -1,11 +1,24 @@
 """The top of the tree, where each cell has enough points that k-means cannot be bettered."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cfgraph._base.geometry import norms
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
 from cfgraph.clustering import cluster
 from cfgraph.hierarchy import arrays_of
+
+
+class Top(NamedTuple):
+    """A complete tree. A node's *place* on its level is its address, as a number in base K."""
+
+    depth: int
+    #: ``(parents, K, d)``: the steps to the children of each parent, in level order.
+    table: Floats
+    #: The size of each leaf's cell, and the place of each point's leaf.
+    reach: Floats
+    cells: Ints
 
 
 def top_depth(n: int, dim: int, k: int, depth: int) -> int:
@@ -16,8 +29,8 @@ def top_depth(n: int, dim: int, k: int, depth: int) -> int:
     return top
 
 
-def stored_tree(points: Floats, k: int, top: int, seed: int) -> tuple[Floats, Floats]:
-    """A complete k-means tree of centred points: each parent's steps, and each leaf's reach.
+def stored_tree(points: Floats, k: int, top: int, seed: int) -> Top:
+    """A complete k-means tree of centred points.
 
     A cell's reach is the root mean square of its points' offsets, per coordinate, drawn towards
     what its parent predicts when they are few. A slot that k-means leaves empty gets a random step
@@ -47,4 +60,5 @@ def stored_tree(points: Floats, k: int, top: int, seed: int) -> tuple[Floats, Fl
             steps[at] = arrays.centres[real] - arrays.centres[parents]
             reach[at] = spread[real] ** trust[real] * reach[at] ** (1 - trust[real])
         tables.append(steps.reshape(-1, k, dim))
-    return np.concatenate(tables), reach
+    cells = places[nodes] * k ** (top - tree.node_levels[nodes].astype(np.int64))
+    return Top(top, np.concatenate(tables), reach, cells)

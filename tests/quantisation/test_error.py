@@ -5,10 +5,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import cfgraph as cg
-from cfgraph._base import memory
+from cfgraph._base import devices, memory
 from cfgraph.errors import InputError
+from cfgraph.hierarchy import Axes
 
 
 @pytest.fixture
@@ -59,6 +61,40 @@ def test_points_without_variance_have_no_relative_error():
     assert (table["mse"] > 0).all()
 
 
+@pytest.mark.parametrize("as_field", [False, True])
+def test_points_are_read_as_the_model_read_its_own(points, as_field, monkeypatch):
+    monkeypatch.setattr(memory, "CHUNK_BYTES", 512)
+    places = pd.DataFrame(100 * points, columns=["lon", "lat"])
+    for lonlat in (False, True):
+        tree = cg.cluster(places, 3, 2, lonlat=lonlat)
+        model = cg.fit(tree, "stay") if as_field else tree
+        inner = Axes(lonlat=lonlat).read(places)
+        expected = np.square(inner - tree.centres[tree.locate(places)]).mean()
+        for given in (places.to_numpy(), places[["lat", "lon"]].assign(name="x")):
+            assert cg.quantisation_error(model, given)["mse"][2] == pytest.approx(expected)
+    with pytest.raises(InputError, match="no column 'lat'"):
+        cg.quantisation_error(model, places[["lon"]])
+    places.loc[150, "lat"] = 91
+    with pytest.raises(InputError, match="row 150 has 91"):
+        cg.quantisation_error(model, places)
+
+
+@pytest.mark.parametrize("method", ["network", "local"])
+def test_each_chunk_is_copied_to_the_host_once(points, method, monkeypatch):
+    field = cg.FieldClustering(3, 4, method=method, max_epochs=1).fit(points).field_
+    copies, fetch = [], devices.fetch
+    monkeypatch.setattr(devices, "resolve", lambda _: torch.device("cpu"))
+    monkeypatch.setattr(devices, "chunk_bytes", lambda _: 8192)
+    monkeypatch.setattr(devices, "fetch", lambda array: copies.append(array.shape) or fetch(array))
+    field.encode(points, 9)
+    assert 1 < (chunks := len(copies)) < 10
+    assert np.sum(copies, axis=0).tolist() == [len(points), 9 * chunks]
+    copies.clear()
+    cg.quantisation_error(field, points, 9)
+    assert set(copies) == {(10,)}
+    assert len(copies) <= chunks
+
+
 def test_bad_input(points):
     field = cg.fields.matched_cfg(0)
     for message, arguments, options in [
@@ -68,6 +104,7 @@ def test_bad_input(points):
         ("NaN in row 1", (field.rollout(1), [[0, 0], [np.nan, 0]]), {}),
         ("beam is for fields", (field.rollout(1), points), {"beam": 2}),
         ("Field or a Hierarchy", (points, field), {}),
+        ("needs centres", (cg.Hierarchy.from_parents([-1, 0, 0]), points), {}),
         ("pass its field_", (cg.FieldClustering(), points), {}),
     ]:
         with pytest.raises(InputError, match=message):

@@ -1,5 +1,6 @@
 import copy
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -29,12 +30,17 @@ def points():
     return np.random.default_rng(0).uniform(size=(400, 2))
 
 
+@pytest.fixture(scope="module", params=["network", "local"])
+def method(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def model(points):
-    return quick(4, 3, max_epochs=10).fit(points)
+def model(points, method):
+    return quick(4, 3, method=method, max_epochs=10).fit(points)
 
 
-@estimator_checks.parametrize_with_checks([quick(max_epochs=1)])
+@estimator_checks.parametrize_with_checks([quick(max_epochs=1), quick(method="local")])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -54,9 +60,9 @@ def test_scikit_learn_checks_that_are_not_run_by_default(name):
     getattr(estimator_checks, name)("FieldClustering", quick(3, 1))
 
 
-def test_training_learns_each_cluster_its_own_direction():
+def test_training_learns_each_cluster_its_own_direction(method):
     seen, new = needles(1000, 1), needles(500, 2)
-    field = quick(8, 2, max_epochs=25).fit(seen).field_
+    field = quick(8, 2, method=method, max_epochs=25).fit(seen).field_
     errors = cg.quantisation_error(field, new)["mse"]
     # The best that a residual quantiser does is to cluster all the residuals together.
     left_seen, left_new = (x - field.decode(field.encode(x, 1)) for x in (seen, new))
@@ -82,9 +88,12 @@ def test_the_field_refines_beyond_its_depth_at_its_scale(model):
     errors = cg.quantisation_error(field, new, 7)["mse"].to_numpy()
     assert (errors[1:] < 0.8 * errors[:-1]).all()
     assert 0.45 < field.scale < 0.7
-    deep, deeper = (field.residuals(new, level) for level in (50, 54))
-    np.testing.assert_array_equal(deep, deeper)
     assert field.predictor == "points"
+
+
+def test_the_networks_residuals_need_only_centres_and_repeat_far_down(points):
+    field = quick().fit(points).field_
+    np.testing.assert_array_equal(field.residuals(points, 50), field.residuals(points, 54))
 
 
 def test_the_root_ball_holds_the_points(model, points):
@@ -98,18 +107,20 @@ def test_a_beam_lowers_the_error_and_keeps_clusters_nested(model, points):
     assert np.array_equal(searching.predict(points) // 4, searching.predict(points, 2))
 
 
-def test_smoothing_refines_a_gap_in_the_data():
+def test_smoothing_refines_a_gap_in_the_data(method):
     square = np.random.default_rng(0).uniform(-1, 1, (3000, 2))
     gap = np.linalg.norm(square - 0.4, axis=1) < 0.35
-    sharp, smooth = (quick(4, 6, smoothing=share).fit(square[~gap]) for share in (0, 0.3))
+    sharp, smooth = (quick(4, 6, method=method, smoothing=s).fit(square[~gap]) for s in (0, 0.3))
     assert -smooth.score(square[gap]) < 0.2 * -sharp.score(square[gap])
 
 
 @pytest.mark.parametrize(("factor", "shift"), [(2.0**-300, 0), (2.0**300, 0), (1, 1e9)])
-def test_units_and_origin_do_not_matter(points, factor, shift):
+def test_units_and_origin_do_not_matter(points, factor, shift, method):
     moved = points * factor + shift
-    expected = quick().fit(points).score(points)
-    assert quick().fit(moved).score(moved) / factor**2 == pytest.approx(expected, rel=1e-3)
+    expected = quick(method=method).fit(points).score(points)
+    assert quick(method=method).fit(moved).score(moved) / factor**2 == pytest.approx(
+        expected, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(
@@ -118,16 +129,28 @@ def test_units_and_origin_do_not_matter(points, factor, shift):
     ids=["one row", "constant", "two values", "three values"],
 )
 @pytest.mark.parametrize("depth", [1, 6])
-def test_few_distinct_points_are_reproduced(rows, depth):
-    model = quick(3, depth).fit(rows)
+def test_few_distinct_points_are_reproduced(rows, depth, method):
+    model = quick(3, depth, method=method).fit(rows)
     np.testing.assert_allclose(model.inverse_transform(model.transform(rows)), rows, atol=1e-6)
     assert np.isfinite(model.field_.rollout(depth + 2).centres).all()
     assert model.predict(np.array(rows) * 1000 + 7).shape == (len(rows),)
 
 
-def test_an_outlier_does_not_flatten_the_rest(points):
-    model = quick(4, 4, smoothing=0).fit(np.vstack([points, [[1e5, 1e5]]]))
+def test_an_outlier_does_not_flatten_the_rest(points, method):
+    model = quick(4, 4, method=method, smoothing=0).fit(np.vstack([points, [[1e5, 1e5]]]))
     assert -model.score(points) < 0.03 * points.var(axis=0).sum()
+
+
+def test_a_small_far_cluster_is_not_blurred_into_the_others(method):
+    rows = np.array([[0.0], [1.0], [10.0], [11.0]])
+    errors = cg.quantisation_error(quick(2, 2, method=method).fit(rows).field_, rows)["mse"]
+    assert errors[2] < errors[1] == pytest.approx(0.25)
+
+
+def test_the_field_matches_columns_by_name(points, method):
+    frame = pd.DataFrame(points, columns=["x", "y"])
+    model = quick(method=method).fit(frame)
+    assert np.array_equal(model.field_.encode(frame[["y", "x"]], 3), model.transform(frame))
 
 
 def test_no_rows(model):
@@ -148,21 +171,34 @@ def test_ids_never_overflow(model, points):
         deep.fit_predict(points)
 
 
-def test_seeds_repeat_and_global_state_is_untouched(points):
+def test_seeds_repeat_and_global_state_is_untouched(points, method):
     def states():
         legacy = np.random.get_state()  # noqa: NPY002
         return random.getstate(), legacy[1].tolist(), legacy[2], torch.get_rng_state().tolist()
 
     before = states()
-    first, second, other, _ = (quick(random_state=s).fit(points) for s in (1, 1, 2, None))
+    models = (quick(method=method, random_state=seed) for seed in (1, 1, 2, None))
+    first, second, other, _ = (model.fit(points) for model in models)
     assert states() == before
     assert first.score(points) == second.score(points) != other.score(points)
+
+
+def test_fits_in_threads_repeat_those_made_alone(points, method):
+    def fitted(seed):
+        return quick(method=method, random_state=seed).fit(points).score(points)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(fitted, range(3))) == list(map(fitted, range(3)))
 
 
 def test_the_users_torch_settings_do_not_matter(points):
     expected = quick().fit(points).score(points)
     with torch.inference_mode():
         assert quick().fit(torch.tensor(points)).score(points) == expected
+    with torch.autocast("cpu"):
+        model = quick().fit(points)
+        assert model.score(points) == expected
+        assert np.array_equal(model.predict(points), quick().fit(points).labels_)
     torch.set_default_dtype(torch.float64)
     try:
         assert quick().fit(points).score(points) == pytest.approx(expected, rel=0.1)
@@ -183,13 +219,6 @@ def test_config_and_state_reproduce_the_rule(points):
     assert np.array_equal(rebuilt.rollout(5).centres, field.rollout(5).centres)
 
 
-def test_chosen_codes_are_among_all_codes(model):
-    rule, slots = model.field_.rule, torch.tensor([3, 0, 3, 1, 0])
-    features = torch.linspace(-1, 1, 5 * rule.config["width"], dtype=torch.float64).view(5, -1)
-    expected = rule.codes(features, 0)[torch.arange(5), slots]
-    torch.testing.assert_close(rule.chosen_codes(features, 0, slots), expected)
-
-
 def test_large_arrays_are_streamed(model, points, tmp_path):
     da = pytest.importorskip("dask.array")
     np.save(tmp_path / "points.npy", points)
@@ -203,6 +232,7 @@ def test_large_arrays_are_streamed(model, points, tmp_path):
     [
         {"k": 1},
         {"depth": 0},
+        {"method": "forest"},
         {"beam": 0},
         {"width": 2.5},
         {"max_epochs": 0},
@@ -230,9 +260,9 @@ def test_bad_data_leaves_the_last_fit_whole(model, points):
     assert np.array_equal(model.predict(points), model.labels_)
 
 
-def test_an_impossible_size_is_refused(points):
+def test_an_impossible_size_is_refused(points, method):
     with pytest.raises(TooLargeError, match="lower k"):
-        quick(10**9).fit(points)
+        quick(10**9, method=method).fit(points)
 
 
 def test_use_before_fit(points):
@@ -242,8 +272,8 @@ def test_use_before_fit(points):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_training_on_a_gpu(model, points):
-    on_gpu = quick(4, 3, max_epochs=10, beam=1, device="cuda").fit(points)
+def test_training_on_a_gpu(model, points, method):
+    on_gpu = quick(4, 3, method=method, max_epochs=10, beam=1, device="cuda").fit(points)
     assert on_gpu.score(points) == pytest.approx(model.score(points), rel=0.3)
     field = on_gpu.field_
     assert np.array_equal(

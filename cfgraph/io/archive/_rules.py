@@ -18,6 +18,7 @@ RULES = {
     "gp": "cfgraph.rules:GaussianProcessRule",
     "ifs": "cfgraph.rules:MapsRule",
     "linear": "cfgraph.rules:LinearRule",
+    "local": "cfgraph.quantisation:LocalRule",
     "module": "cfgraph.rules:ModuleRule",
     "nested": "cfgraph.rules:NestedRule",
     "neural": "cfgraph.rules:NeuralRule",
@@ -25,6 +26,7 @@ RULES = {
     "span": "cfgraph.rules:SpanRule",
 }
 NETWORKS = {
+    "codebooks": "cfgraph.quantisation:CodebookNetwork",
     "family": "cfgraph.predictors:FamilyNetwork",
     "perceptron": "cfgraph.predictors:Perceptron",
     "points": "cfgraph.quantisation:PointsNetwork",
