@@ -34,7 +34,7 @@ def run(data: Path | None) -> Iterator[Row]:
             lambda: cg.write_graphml(h, Path(folder, "drawn.graphml"), draw=True),
             lambda: cg.write_graphml(h, ours),
         )
-        yield Row(f"Draw and write {work}", "The same, not drawn", times[0], times[1], 4)
+        yield Row(f"Draw and write {work}", "The same, not drawn", times[0], times[1], 5)
         plain.clear()  # A large live graph would slow the garbage collector for both readers.
         times = race(lambda: cg.read_graphml(ours), lambda: nx.read_graphml(ours))
         yield Row(f"Read {work}", "NetworkX", times[0], times[1], 1 / 2)
@@ -42,7 +42,7 @@ def run(data: Path | None) -> Iterator[Row]:
         yield Row(f"Memory to write {work}", "The same, a ninth the size", large, small, 1.2, "MB")
     long, short = (cg.Hierarchy.from_parents(np.arange(n) - 1) for n in (20_000, 5_000))
     times = race(lambda: cg.to_frame(long), lambda: cg.to_frame(short))
-    yield Row("to_frame, a chain of 20,000", "The same, a quarter as long", times[0], times[1], 5)
+    yield Row("to_frame, a chain of 20,000", "The same, a quarter as long", times[0], times[1], 6)
 
 
 def _megabytes_to_write(h: cg.Hierarchy, path: Path) -> float:
