@@ -1,4 +1,4 @@
-"""The distortion against its dense definition."""
+"""The distortion against its dense definition, and the cost of a score on a deep tree."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +29,12 @@ def run(data: Path | None) -> Iterator[Row]:
     fast, whole, slow = race(ours, lambda: cg.score(true, other), dense)
     note = f"all of `score`, for every level: {whole:.2g} s"
     yield Row("Distortion, depth 8", "dense NumPy", fast, slow, 1 / 30, note=note)
+    long, short = (
+        cg.Hierarchy.from_parents(np.arange(n) - 1, np.sqrt(np.arange(n))[:, None])
+        for n in (20_000, 5_000)
+    )
+    times = race(lambda: cg.score(long, long), lambda: cg.score(short, short))
+    yield Row("`score`, a chain of 20,000", "a chain of 5,000", *times, target=6)
 
 
 def _matrix(h: cg.Hierarchy) -> Floats:

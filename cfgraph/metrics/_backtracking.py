@@ -55,7 +55,7 @@ def search(
     live = np.empty((k + 1, k), dtype=np.int64)
     for i in range(k):
         live[0, i] = starts[i + 1] - starts[i]
-    chosen = np.empty(k + 1, dtype=np.int64)
+    chosen, order = np.empty(k + 1, dtype=np.int64), np.arange(k)
     chosen[0] = _most_constrained(live[0], failures)
     depth, work, stamp, dead_ends, patience = 0, 0, 0, 0, _FIRST_RESTART
     while depth < k:
@@ -78,7 +78,9 @@ def search(
         left = live[depth + 1]
         for i in range(k):
             left[i] = -1 if i == mark else live[depth, i]
-        emptied, steps = _prune(forest, known, stamp, landmarks, candidates, starts, left, limit)
+        emptied, steps = _prune(
+            forest, known, stamp, landmarks, candidates, starts, left, order, limit
+        )
         work += steps
         if emptied < 0:
             depth += 1
@@ -119,11 +121,13 @@ def _prune(
     candidates: Ints,
     starts: Ints,
     live: Ints,
+    order: Ints,
     limit: float,
 ) -> tuple[int, int]:
     """Drop the candidates that the newest pair rules out.
 
-    Returns a landmark that has none left, or -1, and the number of steps taken.
+    Returns a landmark that has none left, or -1, and the number of steps taken. That landmark
+    moves to the front of ``order``, since it is the likeliest to end the next try early too.
     """
     parents, weights = forest
     values, stamps, path = known
@@ -139,7 +143,7 @@ def _prune(
             values[path[i]], stamps[path[i]] = total, stamp
         return total, climbed + 1
 
-    for mark in range(len(live)):
+    for place, mark in enumerate(order):
         if live[mark] < 0:
             continue
         wanted, cost = distance(landmarks[mark])
@@ -153,5 +157,8 @@ def _prune(
                 kept += 1
         live[mark], steps = kept - starts[mark], steps + cost
         if live[mark] == 0:
+            for i in range(place, 0, -1):
+                order[i] = order[i - 1]
+            order[0] = mark
             return mark, steps
     return -1, steps

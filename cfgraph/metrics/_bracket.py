@@ -20,7 +20,14 @@ from cfgraph.metrics._spaces import Space, TreeSpace
 PRECISION = 0.02
 _FINEST_PRECISION = 1e-6
 #: The most steps of one search for the landmarks' partners.
-_STEPS_FOR_TRUNCATIONS, _STEPS_FOR_STRANGERS = 3_000_000, 30_000_000
+_STEPS_FOR_TRUNCATIONS, _STEPS_FOR_STRANGERS = 10_000_000, 30_000_000
+#: The most points of each tree that a local search moves. Its time grows with their square.
+_CORE_FOR_TRUNCATIONS, _CORE_FOR_STRANGERS = 800, 1200
+#: A truncation's ancestors are usually the best partners, and a few landmarks prove it. Only a gap
+#: of this share is worth a local search, and more landmarks.
+_DOUBTFUL = 0.1
+#: How many landmarks those are, and from how many generations above each cut they are drawn.
+_FEW, _MANY = (128, 3), (512, 2)
 
 
 @dataclasses.dataclass
@@ -114,9 +121,15 @@ def bracket_truncation(
     found = _unsearched(top, whole)
     if beyond:
         found.least = max(found.least - 2 * beyond, whole.diameter - top.diameter)
-    if effort and found.is_open(tol):
-        budget = effort * min(3000 * (len(top) + len(whole)), _STEPS_FOR_TRUNCATIONS)
-        found.search(Landmarks.of_truncation(top, whole, beyond), tol, budget)
+    if not (effort and found.is_open(tol)):
+        return found
+    budget = effort * min(3000 * (len(top) + len(whole)), _STEPS_FOR_TRUNCATIONS)
+    found.search(Landmarks.of_truncation(top, whole, beyond, *_FEW), tol, budget)
+    wanted = tol or _DOUBTFUL * found.least / 2
+    if found.is_open(wanted):
+        _improve(found, LocalSearch.around(found.best, _CORE_FOR_TRUNCATIONS), tol, effort / 2)
+    if found.is_open(wanted):
+        found.search(Landmarks.of_truncation(top, whole, beyond, *_MANY), tol, budget)
     return found
 
 
@@ -134,13 +147,17 @@ def _search(found: Bracket, a: TreeSpace, b: TreeSpace, tol: float | None, effor
     found.consider(_correspondences.from_middles(a, b))
     if not found.is_open(tol):
         return
-    search = LocalSearch(found.best)
-    found.consider([search.correspondence()])
+    search = LocalSearch.around(found.best, _CORE_FOR_STRANGERS)
+    _improve(found, search, tol, 0)
     if found.is_open(tol):
         size = len(a) + len(b)
         budget = effort * min(100 * size * (size + 30), _STEPS_FOR_STRANGERS)
         found.search(Landmarks.of_strangers(found.best), tol, budget)
-    if found.is_open(tol):
+    _improve(found, search, tol, effort)
+
+
+def _improve(found: Bracket, search: LocalSearch | None, tol: float | None, effort: float) -> None:
+    if search and found.is_open(tol):
         search.improve(found.goal(tol), effort)
         found.consider([search.correspondence()])
 

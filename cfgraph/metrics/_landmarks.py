@@ -19,11 +19,9 @@ from cfgraph.metrics._spaces import TreeSpace
 from cfgraph.metrics._worst_change import worst_change
 from cfgraph.tree import ranges
 
-#: How many landmarks to take at the tallest cut-off branches, all over each tree, and at each end
-#: of the distance that a correspondence changes most.
-_AT_CUTS, _SPREAD, _AT_WORST = 128, 32, 8
-#: How many generations, from a landmark up, lend it the tips of their children.
-_GENERATIONS = 3
+#: How many landmarks to take all over each of two trees, and at each end of the distance that a
+#: correspondence changes most.
+_SPREAD, _AT_WORST = 32, 8
 _MOST_CANDIDATES = 400_000
 #: If there are more, only a net of each tree is offered, whose radius is one of these shares of the
 #: distortion. Twice that share of the bound is lost.
@@ -41,11 +39,13 @@ class Landmarks:
         self._failures = np.ones(len(self._points))
 
     @classmethod
-    def of_truncation(cls, top: TreeSpace, whole: TreeSpace, beyond: float) -> Landmarks:
-        """The tallest branches of ``whole`` that ``top`` lacks, and what lies round them."""
+    def of_truncation(
+        cls, top: TreeSpace, whole: TreeSpace, beyond: float, count: int, generations: int
+    ) -> Landmarks:
+        """The tallest branches of ``whole`` that ``top`` lacks, and their near relatives."""
         cuts = np.flatnonzero(np.bincount(whole.tree.parents[len(top) :])[: len(top)])
-        tallest = cuts[np.argsort(-whole.heights[cuts], kind="stable")[:_AT_CUTS]]
-        points = _surroundings(whole, tallest, _AT_CUTS)
+        tallest = cuts[np.argsort(-whole.heights[cuts], kind="stable")[:count]]
+        points = _surroundings(whole, tallest, count, generations)
         return cls(_Side(top, whole, ()), _Side(whole, top, points, beyond))
 
     @classmethod
@@ -56,7 +56,7 @@ class Landmarks:
         in_a, in_b = (
             [
                 *_nets.farthest_first(space, _SPREAD)[0],
-                *(p for end in ends[worst] for p in _surroundings(space, [end], _AT_WORST)),
+                *(p for end in ends[worst] for p in _surroundings(space, [end], _AT_WORST, 3)),
             ]
             for space, ends in zip(spaces, known.pairs, strict=True)
         )
@@ -123,19 +123,21 @@ class _Side:
         return points, starts, stops - starts
 
 
-def _surroundings(space: TreeSpace, nodes: Iterable[int], count: int) -> list[int]:
-    """The first ``count`` of: each node's tip, its ancestors, and the tips of their children."""
+def _surroundings(
+    space: TreeSpace, nodes: Iterable[int], count: int, generations: int
+) -> list[int]:
+    """The first ``count`` of: each node's tip, some ancestors, and the tips of their children."""
     found: dict[int, None] = {}
     for node in nodes:
-        found |= dict.fromkeys(_relatives(space, int(node), count))
+        found |= dict.fromkeys(_relatives(space, int(node), count, generations))
         if len(found) >= count:
             break
     return list(found)[:count]
 
 
-def _relatives(space: TreeSpace, node: int, width: int) -> Iterator[int]:
+def _relatives(space: TreeSpace, node: int, width: int, generations: int) -> Iterator[int]:
     yield space.tips.item(node)
-    for _ in range(_GENERATIONS):
+    for _ in range(generations):
         children = slice(*space.tree.first_child[node : node + 2])
         tallest = np.argsort(-space.heights[children] - space.weights[children], kind="stable")
         yield from (node, *space.tips[children][tallest[:width]].tolist())

@@ -4,6 +4,8 @@ Each round takes back the partners of the points round the worst pair, and place
 the most isolated first. Large trees are stood in for by their cores.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +16,9 @@ from cfgraph.metrics._correspondences import Correspondence, measured_pairs
 from cfgraph.metrics._placing import place
 from cfgraph.metrics._worst_change import worst_change
 
-#: A round takes time that grows with the square of the cores' sizes.
-_CORE_SIZE, _ROUNDS = 1200, 120
+_ROUNDS = 120
+#: Cores say nothing useful unless their radius is below this share of the distortion.
+_COARSEST = 0.2
 #: How many times smaller than the distortion the unit of the costs is. A soft cost lets many
 #: points drift together, and a sharp one attends to the worst.
 _SHARP, _SOFT_TO_SHARP = 25, (4, 6, 9, 13, 18, 25)
@@ -33,18 +36,27 @@ class _Maps(NamedTuple):
 class LocalSearch:
     """Two correspondences under improvement: a given one, and one grown from the trees' middles."""
 
-    def __init__(self, start: Correspondence) -> None:
-        self._whole = start.a.skeleton, start.b.skeleton
-        self._cores = [_nets.core(space, _CORE_SIZE) for space in self._whole]
+    def __init__(self, start: Correspondence, cores: list[_nets.Core]) -> None:
+        self._whole, self._cores = (start.a.skeleton, start.b.skeleton), cores
         self._a, self._b = a, b = [core.space for core in self._cores]
         (in_a, gaps_a), (in_b, gaps_b) = (_nets.farthest_first(x, len(x)) for x in (a, b))
         self._order = np.r_[in_a, len(a) + in_b][np.argsort(-np.r_[gaps_a, gaps_b], kind="stable")]
         self._rng = np.random.default_rng(0)
         self._found = [self._relaxed(start), self._grown(start.distortion)]
 
+    @classmethod
+    def around(cls, start: Correspondence, size: int) -> LocalSearch | None:
+        """A search on cores of up to ``size`` points, unless those are too coarse to help."""
+        spaces, coarsest = (start.a.skeleton, start.b.skeleton), _COARSEST * start.distortion
+        if any(_nets.net(space, coarsest).sum() > size for space in spaces):
+            return None
+        return cls(start, [_nets.core(space, size, coarsest) for space in spaces])
+
     def improve(self, goal: float, effort: float) -> None:
         """Work on both, then on the better, until the distortion is ``goal`` or the rounds end."""
         rounds = effort * min(_ROUNDS, len(self._order))
+        if not rounds:
+            return
         self._found = [self._improved(maps, goal, round(rounds / 4)) for maps in self._found]
         self._found = [self._improved(self._best, goal, round(rounds / 2))]
 

@@ -171,13 +171,9 @@ def warn_of_empty_cells(*graphs: Measured) -> None:
 def _measure_quotient(g: nx.DiGraph, metric: str) -> Measured:
     from cfgraph.metrics._graph_space import space_from_edges  # SciPy is slow to import.
 
-    entry = METRICS[metric]
-    if (name := entry.on_quotient) is None:
-        others = " or ".join(repr(key) for key, other in METRICS.items() if other.on_quotient)
-        raise InputError(
-            f"metric {metric!r} is not defined on a quotient, {entry.why_not}; "
-            f"use {others}, or pass the hierarchy"
-        )
+    entry, name = METRICS[metric], _attribute_on_quotient(g, metric)
+    if g.number_of_edges() and not nx.get_edge_attributes(g, "weight"):
+        raise InputError("this quotient has no weights, as its tree had no centres and no lengths")
     for u, v, weight in g.edges(data="weight"):
         _check_weight(u, v, "weight", weight)
     keys, edges, exact = list(g), list(g.edges(data=name)), True
@@ -195,6 +191,19 @@ def _measure_quotient(g: nx.DiGraph, metric: str) -> Measured:
     us, vs = (np.array([row_of[edge[end]] for edge in edges], dtype=np.int64) for end in (0, 1))
     space, rows = space_from_edges(len(keys), us, vs, np.array([e[2] for e in edges], dtype=float))
     return Measured(g, space, [keys[row] for row in rows], bool(exact))
+
+
+def _attribute_on_quotient(g: nx.DiGraph, metric: str) -> str:
+    if metric == "length":  # As on any ordinary graph.
+        return "length" if nx.get_edge_attributes(g, "length") else "weight"
+    entry = METRICS[metric]
+    if entry.on_quotient is None:
+        others = " or ".join(repr(key) for key, other in METRICS.items() if other.on_quotient)
+        raise InputError(
+            f"metric {metric!r} is not defined on a quotient, {entry.why_not}; "
+            f"use {others}, or pass the hierarchy"
+        )
+    return entry.on_quotient
 
 
 def _as_number(value: object) -> object:

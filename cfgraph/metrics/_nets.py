@@ -21,12 +21,12 @@ class Core(NamedTuple):
     nearest: Ints
 
 
-def core(space: TreeSpace, size: int) -> Core:
-    """About the finest :func:`net` that has at most ``size`` points."""
+def core(space: TreeSpace, size: int, coarse: float) -> Core:
+    """About the finest :func:`net` of at most ``size`` points, given a radius that is enough."""
     if len(space) <= size:
         return Core(space, np.arange(len(space)), np.arange(len(space)))
-    fine, coarse = 0.0, 2 * space.diameter
-    while coarse - fine > max(coarse / 50, 1e-9 * space.diameter):
+    fine = 0.0
+    for _ in range(8):
         middle = (fine + coarse) / 2
         fine, coarse = (fine, middle) if net(space, middle).sum() <= size else (middle, coarse)
     points = np.flatnonzero(net(space, coarse))

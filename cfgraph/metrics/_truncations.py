@@ -10,8 +10,8 @@ from cfgraph.metrics._ancestry import Ancestry, apart
 from cfgraph.metrics._bracket import PRECISION, bracket_truncation, rounding
 from cfgraph.metrics._spaces import TreeSpace
 
-#: No more depths than this get a search of their own.
-_MOST_SEARCHES = 32
+#: No more depths than this get a search of their own, and they share the effort of so many.
+_MOST_SEARCHES, _FULL_SEARCHES = 32, 12
 
 
 class Truncations(NamedTuple):
@@ -42,9 +42,11 @@ def truncations(
     wide = wanted[upper[wanted] - lower[wanted] > allowed]
     # Truncations are no farther apart than the longest edges of the levels between them.
     places = np.cumsum(np.maximum.reduceat(whole.weights, starts[:-1]))
-    for depth in _spread(wide, _MOST_SEARCHES):
+    searched = _spread(wide, _MOST_SEARCHES)
+    effort *= _FULL_SEARCHES / max(len(searched), _FULL_SEARCHES)
+    for depth in searched:
         found = bracket_truncation(whole.truncate(depth), whole, beyond, tol=tol, effort=effort)
-        lower[depth] = max(lower[depth], found.lower)
+        lower[depth], upper[depth] = max(lower[depth], found.lower), min(upper[depth], found.upper)
         if len(wide) > _MOST_SEARCHES:
             lower = np.maximum(lower, found.lower - np.abs(places - places[depth]) - slack)
     hausdorff = np.maximum.reduceat(whole.heights, starts[:-1])

@@ -251,3 +251,13 @@ def test_metric_graph_keeps_attributes(convert):
     assert h.nodes[1]["name"] == "left"
     bare = cg.metric_graph(convert(h), attributes=False)
     assert (bare.nodes[1], list(bare.edges[0, 1])) == ({}, ["weight"])
+
+
+def test_a_quotient_keeps_the_length_metric():
+    parents, lengths = [-1, 0, 0, 2], [0, 1, 5, 3]
+    for centres in (None, [[0], [-2], [2], [3]]):
+        h = cg.Hierarchy.from_parents(parents, centres, lengths=lengths)
+        assert cg.diameter(cg.quotient(h, "level"), "length") == 1 + 3
+    assert cg.diameter(cg.quotient(chain(3)), "length") == 2
+    with pytest.raises(InputError, match="no centres and no lengths"):
+        cg.diameter(cg.quotient(cg.Hierarchy.from_parents(parents), "level"), "length")

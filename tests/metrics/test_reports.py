@@ -107,7 +107,7 @@ def test_depths_without_a_search_borrow_from_their_neighbours(monkeypatch):
     monkeypatch.setattr(_truncations, "_MOST_SEARCHES", 4)
     borrowed = cg.compare_depths(h, metrics="length")
     assert (borrowed["gh_lower"] <= searched["gh_upper"]).all()
-    assert borrowed["gh_upper"].equals(searched["gh_upper"])
+    assert (searched["gh_lower"] <= borrowed["gh_upper"]).all()
     assert borrowed["gh_lower"].sum() >= 0.8 * searched["gh_lower"].sum()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cfgraph as cg
-from cfgraph.metrics import _backtracking, _landmarks, _local_search, _nets
+from cfgraph.metrics import _backtracking, _bracket, _landmarks, _local_search, _nets
 from cfgraph.metrics._bracket import bracket, bracket_truncation
 from cfgraph.metrics._measured import measure
 from cfgraph.metrics._placing import place
@@ -63,7 +63,7 @@ def test_nets_cover_and_cores_keep_distances(seed):
     distances = dense(space)
     for radius in (0.0, 0.7, 3.0):
         assert distances[_nets.net(space, radius)].min(axis=0).max() <= radius + 1e-12
-    core = _nets.core(space, 20)
+    core = _nets.core(space, 20, 2 * space.diameter)
     assert len(core.space) <= 20
     np.testing.assert_allclose(dense(core.space), distances[np.ix_(core.points, core.points)])
     assert (core.nearest[core.points] == np.arange(len(core.space))).all()
@@ -93,7 +93,8 @@ def test_backtracking_agrees_with_trying_everything(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_interval_holds_when_trees_must_be_coarsened(seed, monkeypatch):
-    monkeypatch.setattr(_local_search, "_CORE_SIZE", 3)
+    monkeypatch.setattr(_bracket, "_CORE_FOR_STRANGERS", 3)
+    monkeypatch.setattr(_local_search, "_COARSEST", 10)
     monkeypatch.setattr(_landmarks, "_MOST_CANDIDATES", 25)
     monkeypatch.setattr(_landmarks, "_COARSENESS", (0.1, 0.3, 1.0))
     rng = np.random.default_rng(seed)
