@@ -51,8 +51,13 @@ def run(args: argparse.Namespace) -> None:
 def _within(
     side: nx.DiGraph | cg.Field, names: list[str] | None, args: argparse.Namespace
 ) -> pd.DataFrame:
-    options = {"quotient": args.quotient or False, "tol": args.tol, "effort": args.effort}
-    table = cg.compare_depths(side, args.depths, **options, **({"metrics": names} if names else {}))
+    from cfgraph.metrics import usual_metrics
+
+    by = args.quotient or False
+    names = names or usual_metrics(side, merged=bool(by))
+    table = cg.compare_depths(
+        side, args.depths, names, quotient=by, tol=args.tol, effort=args.effort
+    )
     if isinstance(side, cg.Field):
         print("Truncations against the completion")
     else:

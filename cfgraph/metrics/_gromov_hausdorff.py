@@ -118,13 +118,12 @@ def gromov_hausdorff(
     metrics = metric if isinstance(metric, tuple | list) else (metric, metric)
     if len(metrics) != 2:
         raise InputError(f"metric must be one name, or a pair with one for each side; got {metric}")
-    metrics = [checks.choice("metric", name, METRICS) for name in metrics]
+    first, second = (checks.choice("metric", name, METRICS) for name in metrics)
     tol = None if tol is None else checks.positive("tol", tol)
     effort = checks.non_negative("effort", effort)
     if isinstance(a, Field) or isinstance(b, Field):
-        return _between_completions([(a, metrics[0]), (b, metrics[1])], tol, effort)
-    sides = [measure(a, metrics[0]), measure(b, metrics[1])]
-    found = _between_graphs(sides, tol, effort)
+        return _between_completions([(a, first), (b, second)], tol, effort)
+    found = _between_graphs([measure(a, first), measure(b, second)], tol, effort)
     _completions.warn_if_wide(found.upper - found.lower, tol)
     return found
 

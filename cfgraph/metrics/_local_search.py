@@ -62,7 +62,8 @@ class LocalSearch:
 
     def correspondence(self) -> Correspondence:
         """The best so far, between the whole trees."""
-        xs, ys = (core.points[ends] for core, ends in zip(self._cores, self._best, strict=False))
+        (first, second), best = self._cores, self._best
+        xs, ys = first.points[best.xs], second.points[best.ys]
         return measured_pairs(*self._whole, xs, ys, "local search")
 
     @property

@@ -74,5 +74,5 @@ def _farthest_first(parents: Ints, weights: Floats, start: int, count: int) -> t
         points[i], gaps[i] = point, nearest[point]
         np.minimum(nearest, _paths.from_source(parents, weights, point), nearest)
         nearest[point] = -1.0
-        point = nearest.argmax()
+        point = int(nearest.argmax())
     return points, gaps

@@ -78,7 +78,8 @@ def of_quotients(
         top = quotient(h.truncate(depth), by, tol=merged.graph["tol"], cell_weights=cells)
         for name, whole in wholes.items():
             part = measure(top, name)
-            found = bracket_graphs(*sorted((part, whole), key=lambda x: len(x.space)), tol, effort)
+            smaller, larger = sorted((part, whole), key=lambda side: len(side.space))
+            found = bracket_graphs(smaller, larger, tol, effort)
             figures = len(part.space), part.space.diameter, _farthest_from_top(whole, depth)
             rows[name].append((*figures, found.lower, found.upper))
     return {

@@ -50,7 +50,7 @@ def truncations(
         if len(wide) > _MOST_SEARCHES:
             lower = np.maximum(lower, found.lower - np.abs(places - places[depth]) - slack)
     hausdorff = np.maximum.reduceat(whole.heights, starts[:-1])
-    return Truncations(*(x[depths] for x in (starts[1:], widths, hausdorff, lower, upper)))
+    return Truncations(starts[depths + 1], *(x[depths] for x in (widths, hausdorff, lower, upper)))
 
 
 def diameters(space: TreeSpace) -> Floats:
