@@ -1,6 +1,11 @@
-"""Whether fitted maps know more about a cloud than smoothing does."""
+"""Whether fitted maps know more about a cloud than smoothing does.
+
+Maps can imitate a bell, a box or a few clusters, and with so few parameters they do it better than
+a smoothed bootstrap. So the model must beat the best of three smooth copies of the cloud.
+"""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -16,7 +21,7 @@ _NEARER, _SURE = 1.02, 2.75
 #: With fewer held-out points than this, a lead that may be chance leaves the question open.
 _ENOUGH = 200
 #: The blurs that are tried, in units of the distance to a point's eighth neighbour.
-_BLURS = (0.1, 0.2, 0.35, 0.6, 1, 2, 8)
+_BLURS = (0.1, 0.2, 0.35, 0.6, 1, 2, 5, 15)
 #: The sizes of samples, as multiples of the cloud's: to choose the blur, and to compare.
 _FEW, _MANY = 6, 32
 
@@ -27,10 +32,9 @@ def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) 
     def remoteness(sample: Floats) -> Floats:
         return np.log(neighbours(unseen, 2 * len(sample) // (3 * len(seen)), sample)).mean(axis=1)
 
-    smoother = _Smoother(seen, np.vstack([seen, unseen]), rng)
-    blur = min(_BLURS, key=lambda blur: remoteness(smoother.draw(blur, _FEW)).mean())
-    size = _MANY * len(seen)
-    rivals = smoother.draw(blur, _MANY), _blobs(model, size, rng)
+    smoother, size = _Smoother(seen, np.vstack([seen, unseen]), rng), _MANY * len(seen)
+    blur = min(_BLURS, key=lambda b: remoteness(smoother.blurred(b, _FEW * len(seen))).mean())
+    rivals = smoother.blurred(blur, size), smoother.even(size), _clusters(model, size, rng)
     leads = min(map(remoteness, rivals), key=np.mean) - remoteness(model.sample(size, rng))
     nearer = math.exp(leads.mean())
     measured = (
@@ -38,18 +42,15 @@ def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) 
         f"{model.system.k} maps as to a smoothed copy of the other points"
     )
     if nearer < _NEARER:
-        return Verdict(False, nearer, f"{measured}, and a rule needs {_NEARER}.")
+        return Verdict(False, nearer, f"{measured}, and a rule needs more than {_NEARER}.")
     if leads.mean() < _SURE * leads.std(ddof=1) / math.sqrt(len(leads)):
         found = None if len(unseen) < _ENOUGH else False
         return Verdict(found, nearer, f"{measured}, which could be chance.")
     return Verdict(True, nearer, f"{measured}.")
 
 
-def _blobs(model: Model, size: int, rng: np.random.Generator) -> Floats:
-    """A sample of the model with its first few copies smoothed into Gaussians.
-
-    Maps can put that many clusters anywhere, so it shows no rule that they do.
-    """
+def _clusters(model: Model, size: int, rng: np.random.Generator) -> Floats:
+    """A sample of the model with its first copies, at least three, smoothed into Gaussians."""
     system, points = model.system, model.system.sample(size, rng)
     mean = points.mean(axis=0)
     points = mean + rng.normal(size=points.shape) @ covariance_root(points - mean)
@@ -59,25 +60,30 @@ def _blobs(model: Model, size: int, rng: np.random.Generator) -> Floats:
 
 
 class _Smoother:
-    """A bootstrap that blurs sparse places more, and stays within a convex hull.
-
-    Without the hull, any maps that tile a box would beat it on uniform noise, by their sharp edges.
-    """
+    """Smooth copies of some points. They stay within a convex hull, and so keep sharp edges."""
 
     def __init__(self, points: Floats, corners: Floats, rng: np.random.Generator) -> None:
         gaps = neighbours(points, 8)[:, -1:]
         self._points, self._widths, self._rng = points, np.sqrt(gaps * np.median(gaps)), rng
+        self._box = corners.min(axis=0), corners.max(axis=0)
         if points.shape[1] == 1:
             self._faces = np.array([[1, -corners.max()], [-1, corners.min()]])
         else:
             self._faces = ConvexHull(corners, qhull_options="QJ").equations
 
-    def draw(self, blur: float, times: int) -> Floats:
-        """Draw so many times as many points as there are."""
-        size, kept = times * len(self._points), np.empty((0, self._points.shape[1]))
+    def blurred(self, blur: float, size: int) -> Floats:
+        """A bootstrap that blurs sparse places more."""
         widths = np.minimum(blur * self._widths, 1.5)
-        while len(kept) < size:
-            some = self._points + widths * self._rng.normal(size=self._points.shape)
-            inside = (self._faces[:, :-1] @ some.T <= -self._faces[:, -1:]).all(axis=0)
-            kept = np.vstack([kept, some[inside]])
-        return kept[:size]
+        return self._inside(lambda: self._rng.normal(self._points, widths), size)
+
+    def even(self, size: int) -> Floats:
+        """Uniform points."""
+        return self._inside(lambda: self._rng.uniform(*self._box, self._points.shape), size)
+
+    def _inside(self, draw: Callable[[], Floats], size: int) -> Floats:
+        parts, count = [], 0
+        while count < size:
+            some = draw()
+            parts.append(some[(self._faces[:, :-1] @ some.T <= -self._faces[:, -1:]).all(axis=0)])
+            count += len(parts[-1])
+        return np.concatenate(parts)[:size]
