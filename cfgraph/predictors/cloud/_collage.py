@@ -24,7 +24,7 @@ _compiled = compiled(fastmath=True, error_model="numpy")
 #: A landmark is a Student bump ``(1 + r² / width²) ** -_POWER``. Its tails pull from far away.
 _POWER = 4
 #: No copy is thinner than this, in standard deviations of the cloud.
-_THINNEST = 0.015
+_THINNEST = 0.002
 #: The density of points that no copy explains.
 _STRAY = 1e-5
 

@@ -22,7 +22,7 @@ _REACH = 4.5
 #: The least noise, in standard deviations of the cloud.
 _QUIETEST = 1e-6
 _FIRST_NOISE, _FIRST_STRAYS = 0.06, 0.01
-_FIRST_COPIES = 200
+_FIRST_COPIES, _MOST_CUTS = 200, 12
 #: The overlap of copies from which a cut may be a smear.
 _SMEARED = 60
 #: Where the product of two of (v0, v1, v2, 1) stands among the moments.
@@ -61,22 +61,31 @@ def polish(
     than the last. That is what maps become when they are fitted to noise.
     """
     cloud = cloud[np.argsort(cloud[:, 0])]
-    while True:
+    for _ in range(_MOST_CUTS):
         finer = model._replace(copies=min(max(4 * model.copies, _FIRST_COPIES), copies))
-        cut = _Cut.of(finer)
-        start = cut.measure(finer, cloud)
+        start = _Cut.of(finer).measure(finer, cloud)
         if not thorough and start.overlap > _SMEARED and start.model.score < model.score + 0.005:
-            return model
-        noise, model = np.linalg.det(model.noise), _climb(cut, start, cloud, steps)
+            break
+        while start.model.score < model.score and start.overlap < _SMEARED:
+            # The maps are too rough for copies this small. More noise keeps the points in reach.
+            louder = finer._replace(noise=3 * start.model.noise)
+            trial = _Cut.of(louder).measure(louder, cloud)
+            if trial.model.score <= start.model.score:
+                break
+            start = trial
+        model = _climb(start, cloud, steps)
         # Less noise shows copies that it hid.
-        if model.copies == copies and np.linalg.det(model.noise) > noise / 8:
-            return model
+        quieter = np.linalg.det(model.noise) < np.linalg.det(start.model.noise) / 8
+        if model.copies == copies and not quieter and model.score < start.model.score + 0.3:
+            break
+    return model
 
 
 class _Measured(NamedTuple):
     """A model with its score, and what was learned on the way."""
 
     model: Model
+    cut: _Cut
     #: ``(n, parameters)``: the gradient of each point's log density.
     gradients: Floats
     #: The share of the points that seem to be stray.
@@ -85,25 +94,23 @@ class _Measured(NamedTuple):
     overlap: float
 
 
-def _climb(cut: _Cut, start: _Measured, cloud: Floats, steps: int) -> Model:
+def _climb(start: _Measured, cloud: Floats, steps: int) -> Model:
     """Fisher scoring on one cut, with the information estimated from the points' own gradients."""
-    model, gradients, strays, _ = start
-    stride = 1.0
+    best, stride = start, 1.0
     for _ in range(steps):
-        information = gradients.T @ gradients
+        slope, information = best.gradients.sum(axis=0), best.gradients.T @ best.gradients
         information += np.diag(1e-8 * information.diagonal() + 1)
-        step = np.linalg.solve(information, gradients.sum(axis=0))
-        trial = cut.measure(_moved(model, stride * step, strays), cloud)
-        gain = (trial.model.score - model.score) * len(cloud)
+        step = stride * np.linalg.solve(information, slope)
+        trial = start.cut.measure(_moved(best.model, step, best.strays), cloud)
+        gain = (trial.model.score - best.model.score) * len(cloud)
         if gain > 0:
-            promised = stride * step @ gradients.sum(axis=0)
-            stride = min(2 * stride, 8) if gain > 0.7 * promised else max(stride / 2, 1)
-            model, gradients, strays, _ = trial
+            best = trial
+            stride = min(2 * stride, 8) if gain > 0.7 * step @ slope else max(stride / 2, 1)
         else:
             stride /= 3
         if 0 < gain < 0.5 or stride < 0.02:
             break
-    return model
+    return best.model
 
 
 def _moved(model: Model, step: Floats, strays: float) -> Model:
@@ -170,7 +177,7 @@ class _Cut(NamedTuple):
         swell = moments[:, _MOMENT[:dim, :dim].ravel()] @ np.kron(model.noise, model.noise)
         gradients = np.hstack([shift, tilt, swell]) / density[:, None]
         scored = model._replace(score=np.log(density).mean())
-        return _Measured(scored, gradients, np.mean(stray / density), pairs / n)
+        return _Measured(scored, self, gradients, np.mean(stray / density), pairs / n)
 
 
 @_compiled
