@@ -91,7 +91,7 @@ def _between(
 def _read(
     paths: list[Path], indices: list[int] | None, branches: bool
 ) -> list[nx.DiGraph | cg.Field]:
-    from cfgraph.io.trees import TREE_SUFFIXES
+    from cfgraph.io import TREE_SUFFIXES
 
     is_tree = [path.suffix.lower() in TREE_SUFFIXES for path in paths]
     if (indices or branches) and not any(is_tree):

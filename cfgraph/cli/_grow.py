@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
     if args.picture:
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(9, 7), layout="constrained")
+        figure = Figure(figsize=(9, 7), layout="compressed")
         cg.plot.hierarchy(grown, points=points, ax=figure.subplots())
         _output.write_picture(figure, args.picture)
 

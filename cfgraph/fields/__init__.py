@@ -1,7 +1,7 @@
 """Fields, and the generators whose rules are known."""
 
 from cfgraph.fields._dask import is_dask
-from cfgraph.fields._descent import as_table, read_rows, squared_errors
+from cfgraph.fields._descent import as_table, squared_errors
 from cfgraph.fields._field import Field, learned, provenance_of, refiner_of, roll_out, rule_of
 from cfgraph.fields._generators import admissible_cfg, cfg, matched_cfg
 from cfgraph.fields._ifs import BENCHMARKS, ifs, ifs_from_maps

@@ -63,7 +63,7 @@ def read_graph(
     arrays, rows = Arrays.build(
         parents,
         centres,
-        _slots(parents, nodes, edges),
+        _slots(parents, nodes, edges, rehung=root is not None),
         sizes if has_sizes else None,
         given_lengths=None if centres.size else _lengths(edges),
         node_of_row=np.arange(len(keys)),
@@ -198,15 +198,21 @@ def _coordinate_names(nodes: Iterable[_Data], centre: str | Sequence[str] | None
     return [name for _, name in axes]
 
 
-def _slots(parents: list[int], nodes: list[_Data], edges: list[_Data]) -> list[Any] | None:
-    """Slots from the edges or else the addresses, if every child has one."""
+def _slots(
+    parents: list[int], nodes: list[_Data], edges: list[_Data], *, rehung: bool
+) -> list[Any] | None:
+    """Slots from the edges or else the addresses, if every child has one.
+
+    In a tree that is ``rehung`` from a chosen root, they may belong to another root, and clash.
+    """
     from_edges = [edge.get("slot") for edge in edges]
     addresses = (node.get("address") for node in nodes)
     from_addresses = [a[-1] if isinstance(a, tuple) and a else None for a in addresses]
     for slots in (from_edges, from_addresses):
         slots[parents.index(-1)] = 0
         if all(map(_is_count, slots)):
-            return slots
+            clash = rehung and len(set(zip(parents, slots, strict=True))) < len(slots)
+            return None if clash else slots
     return None
 
 

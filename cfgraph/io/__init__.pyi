@@ -11,4 +11,5 @@ from .interchange import to_pyg as to_pyg
 from .points import listed as listed
 from .points import read_point_file as read_point_file
 from .points import read_points as read_points
+from .trees import TREE_SUFFIXES as TREE_SUFFIXES
 from .trees import read_tree as read_tree

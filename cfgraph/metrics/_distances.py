@@ -1,7 +1,7 @@
 """Distances between the nodes of one hierarchy or quotient."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import networkx as nx
@@ -153,7 +153,7 @@ def diameter(g: nx.DiGraph, metric: str = "pt") -> float:
     return measured.space.diameter
 
 
-def metric_graph(g: nx.DiGraph, metric: str = "pt", *, attributes: bool = True) -> nx.Graph:
+def metric_graph(g: nx.DiGraph, metric: str = "pt") -> nx.Graph:
     """Make an undirected graph on which NetworkX's shortest paths are the :func:`distance`.
 
     Parameters
@@ -163,15 +163,13 @@ def metric_graph(g: nx.DiGraph, metric: str = "pt", *, attributes: bool = True) 
     metric : {"pt", "tree", "cell", "length"}, default "pt"
         How edges are weighed; see :func:`distance`. Under ``cell``, nodes with empty cells are left
         out, with a warning.
-    attributes : bool, default True
-        Whether to copy the attributes of the graph, its nodes and its edges. A hierarchy's
-        ``address`` and ``cell`` are never copied.
 
     Returns
     -------
     networkx.Graph
         The same nodes and edges, with the metric's ``weight`` on each edge, and its name as the
-        graph's ``metric``.
+        graph's ``metric``. Other attributes are copied if they are numbers or text, so that every
+        NetworkX writer takes the result. Read the rest, such as centres, from ``g``.
 
     Raises
     ------
@@ -196,22 +194,26 @@ def metric_graph(g: nx.DiGraph, metric: str = "pt", *, attributes: bool = True) 
     graph.add_nodes_from(filter(set(keys).__contains__, g))
     edges = zip(*(column.tolist() for column in measured.space.edges), strict=True)
     graph.add_weighted_edges_from((keys[u], keys[v], weight) for u, v, weight in edges)
-    if attributes:
-        _copy_attributes(g, graph)
+    _copy_attributes(g, graph)
     graph.graph["metric"] = metric
     return graph
 
 
 def _copy_attributes(source: nx.DiGraph, graph: nx.Graph) -> None:
     skipped = _ON_DEMAND if isinstance(source, Hierarchy) else ()
-    graph.graph.update(source.graph)
+
+    def plain(data: Mapping[Hashable, object]) -> dict[Hashable, object]:
+        values = ((name, data[name]) for name in data if name not in skipped)
+        scalars = ((name, v.item() if isinstance(v, np.generic) else v) for name, v in values)
+        return {name: v for name, v in scalars if isinstance(v, str | int | float)}
+
+    graph.graph.update(plain(source.graph))
     graph.graph.pop("quotient", None)  # That would claim that the weights are those of ``pt``.
     for node, data in graph.nodes(data=True):
-        theirs = source.nodes[node]
-        data.update((name, theirs[name]) for name in theirs if name not in skipped)
+        data.update(plain(source.nodes[node]))
     for u, v, theirs in source.edges(data=True):
         if (data := graph.get_edge_data(u, v)) is not None:
-            data.update({**theirs, **data})
+            data.update(plain(theirs) | data)
 
 
 def _warn_of_addresses(h: Hierarchy, *ends: Nodes) -> None:

@@ -24,7 +24,7 @@ def quotient(
     """Merge the nodes that coincide, as in section 3.2 of the paper, or those that share a label.
 
     Parallel edges keep the smallest weight, and self-loops go. The metric functions take the
-    result, or any copy of it, for ``pt`` and ``cell``.
+    result, or any copy of it, for every metric but ``tree``.
 
     Parameters
     ----------

@@ -129,7 +129,7 @@ def test_reproduce_quickly(tmp_path, capsys):
     assert "75.98 [75.98 ± 0.00]" in printed
     assert "400 embeddings of dimension 8 (encoder: noise" in printed
     tables = sorted((tmp_path / "cfgraph-results").glob("*.csv"))
-    assert len(tables) == 9
+    assert len(tables) == 11
     for path in tables:
         assert path.with_suffix(".png").exists()
         assert np.isfinite(pd.read_csv(path).filter(["mean", "mse"])).all(axis=None)

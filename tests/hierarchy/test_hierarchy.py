@@ -146,3 +146,11 @@ def test_canonical_order_is_by_angle_in_the_principal_plane(observed):
     for v in h:
         across, up = axes @ (h.centres[list(h.succ[v])] - h.centres[v]).T
         assert (np.diff(np.arctan2(up, across)) > 0).all()
+
+
+@pytest.mark.parametrize("root", [5, 39])
+def test_a_copy_can_be_hung_from_any_node(root):
+    h = cg.fields.matched_cfg(0).rollout(3)
+    turned = cg.Hierarchy.from_networkx(h.copy(), root=root)
+    np.testing.assert_array_equal(turned.centres[0], h.centres[root])
+    assert cg.diameter(turned) == pytest.approx(cg.diameter(h))

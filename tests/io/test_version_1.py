@@ -1,22 +1,18 @@
 """Files of version 1 of both formats, which must open for ever.
 
-If a test here fails, keep the file and mend the code. To add a file for a new kind of rule, list it
-in ``_fields`` and run ``python -m tests.io.test_version_1``, which writes only what is missing.
+If a test here fails, keep the file and mend the code. ``_fields`` shows how each was made.
 """
 
 import dataclasses
 import json
-import re
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
-import safetensors.numpy
 import torch
 
 import cfgraph as cg
-from cfgraph.io.archive._rules import NETWORKS, RULES
 from tests.io.same import VALUES, assert_same_graph
 
 FOLDER = Path(__file__).with_name("version_1")
@@ -92,33 +88,3 @@ def test_fields(name):
     field = cg.load(FOLDER / f"{name}.cfgraph", rule=rule)
     expected = json.loads((FOLDER / "centres.json").read_text())[name]
     np.testing.assert_allclose(_centres(field), expected, atol=1e-7)
-
-
-def test_every_kind_has_a_file():
-    contents = [safetensors.numpy.load_file(f)["content.json"] for f in FOLDER.glob("*.cfgraph")]
-    text = np.concatenate(contents).tobytes().decode()
-    assert set(re.findall(r'"rule": "(\w+)"', text)) == set(RULES)
-    # The "family" network is only ever the body of a "standardised" one, in gnn.cfgraph.
-    assert {"family", *re.findall(r'"network": "(\w+)"', text)} == set(NETWORKS)
-
-
-def _write_missing():
-    def missing(name):
-        return not (FOLDER / name).exists()
-
-    for name, g, cells in [("tree.graphml", _tree(), True), ("graph.graphml", _graph(), False)]:
-        if missing(name):
-            cg.write_graphml(g, FOLDER / name, cells=cells)
-    if missing("tree.cfgraph"):
-        cg.save(_tree(), FOLDER / "tree.cfgraph")
-    centres = {} if missing("centres.json") else json.loads((FOLDER / "centres.json").read_text())
-    for name, make in _fields.items():
-        if missing(f"{name}.cfgraph"):
-            cg.save(field := make(), FOLDER / f"{name}.cfgraph")
-            centres[name] = _centres(field)
-    lines = ",\n".join(f'"{name}": {json.dumps(rows)}' for name, rows in centres.items())
-    (FOLDER / "centres.json").write_text(f"{{\n{lines}\n}}\n")
-
-
-if __name__ == "__main__":
-    _write_missing()

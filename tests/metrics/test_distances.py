@@ -244,13 +244,12 @@ def test_metric_graph_keeps_attributes(convert):
     h.nodes[1]["name"], h.edges[0, 1]["support"], h.graph["title"] = "left", 0.9, "eight"
     graph = cg.metric_graph(convert(h), "tree")
     assert graph.nodes[1].items() >= {"name": "left", "size": 4, "level": 1}.items()
-    np.testing.assert_array_equal(graph.nodes[1]["centre"], h.centres[1])
     assert graph.edges[1, 0] == {"weight": h.scale, "slot": 0, "support": 0.9}
     assert (graph.graph["title"], graph.graph["metric"]) == ("eight", "tree")
     graph.nodes[1]["name"] = "changed"
     assert h.nodes[1]["name"] == "left"
-    bare = cg.metric_graph(convert(h), attributes=False)
-    assert (bare.nodes[1], list(bare.edges[0, 1])) == ({}, ["weight"])
+    for write in (nx.generate_graphml, nx.generate_gexf, nx.generate_gml):
+        assert "left" in "".join(write(cg.metric_graph(convert(h))))
 
 
 def test_a_quotient_keeps_the_length_metric():

@@ -136,7 +136,7 @@ def test_unrelated_trees_are_within_a_factor_of_2():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_tree_hung_from_another_node_is_0_away(seed):
     h = random_tree(seed, 200)
-    turned = cg.Hierarchy.from_networkx(cg.metric_graph(h, attributes=False), root=199 - seed)
+    turned = cg.Hierarchy.from_networkx(cg.metric_graph(h), root=199 - seed)
     assert cg.gromov_hausdorff(h, turned, ("pt", "length")).upper == 0
 
 

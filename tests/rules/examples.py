@@ -80,6 +80,7 @@ MAKERS = {
     "gnn": fitted("gnn", epochs=3),
     "memoriser": lambda: cg.fit(cg.fields.matched_cfg(0).rollout(2), "memoriser"),
     "points": trained_on_points(width=4, max_epochs=2),
+    "points, local": trained_on_points(method="local"),
     "user's module": lambda: cg.Field(module(), [0.1, 0.2], 0.6),
     "user's state": lambda: cg.Field(Fork(), [0.1, 0.2], 0.6),
     "user's state, anchored": lambda: cg.Field(
