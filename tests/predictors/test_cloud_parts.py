@@ -1,0 +1,123 @@
+"""The compiled parts of fit_points against naive twins, and its moves on known systems."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+from scipy.stats import multivariate_normal
+
+import cfgraph as cg
+from cfgraph.predictors.cloud._cloud import Frame, unrounded
+from cfgraph.predictors.cloud._collage import Collage
+from cfgraph.predictors.cloud._dominant import find_dominant, wander_folded
+from cfgraph.predictors.cloud._moves import Moves
+from cfgraph.predictors.cloud._polish import Model, _Cut, _moved, polish
+from cfgraph.predictors.cloud._system import System, affine
+
+
+def whitened(system, n):
+    """A system's cloud, and the system, in the cloud's own frame."""
+    points = system.sample(10 * n, np.random.default_rng(0))[::10]
+    frame = Frame.of(points)
+    shifts = frame.read(system.matrices @ frame.origin + system.shifts)
+    maps = affine(frame.reader @ system.matrices @ frame.basis, shifts)
+    return frame.read(points), System(maps, system.weights)
+
+
+@pytest.fixture(params=[1, 2, 3])
+def case(request):
+    dim, rng = request.param, np.random.default_rng(0)
+    matrices = 0.28 * np.linalg.qr(rng.normal(size=(3, dim, dim)))[0]
+    shifts = np.array([[-1, 0, 0.5], [0, 1, 0], [1, 0, 0]])[:, :dim]
+    return whitened(System(affine(matrices, shifts), np.array([0.5, 0.3, 0.2])), 300)
+
+
+def test_the_collage_is_the_picture_under_each_map(case):
+    cloud, system = case
+    collage, dim = Collage.of(cloud, 300, 12, 0.1), cloud.shape[1]
+    centres, (sharpness, heights) = collage.landmarks[:, :dim], collage.landmarks[:, 3:].T
+    for found, f, weight in zip(collage.densities(system), *system, strict=True):
+        pulled = np.linalg.solve(f[:, :-1], (cloud - f[:, -1]).T).T
+        bumps = (1 + sharpness * np.square(pulled[:, None] - centres).sum(-1)) ** -4
+        expected = weight * bumps @ heights / abs(np.linalg.det(f[:, :-1]))
+        np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_the_picture_has_mass_one():
+    collage = Collage.of(np.random.default_rng(0).normal(size=(300, 2)), 300, 12, 0.2)
+    grid = np.indices((200, 200)).reshape(2, -1).T / 10 - 10
+    assert collage.on(grid).densities(System.identity(2)).sum() / 100 == pytest.approx(1, abs=0.01)
+
+
+def test_em_climbs_back_to_the_maps(case):
+    cloud, system = case
+    moves = Moves(Collage.of(cloud, 300, 24, 0.1), np.random.default_rng(0))
+    start = System(system.maps + 0.03, system.weights)
+    scores = [moves.collage.score(moves.settle(start, steps)) for steps in range(8)]
+    assert np.diff(scores).min() > -1e-4
+    assert scores[-1] > moves.collage.score(system) - 0.01
+
+
+def test_the_likelihood_is_a_mixture_of_small_copies(case):
+    cloud, system = case
+    cloud, dim = cloud[np.argsort(cloud[:, 0])], cloud.shape[1]
+    model = Model(system, 0.05 * np.eye(dim), strays=0.0)
+    two_levels = _Cut(
+        np.repeat([-1, 0, 1, 2, 3], [1, 3, 3, 3, 3]), np.r_[0, [0, 1, 2] * 4], np.arange(4, 13)
+    )
+    density = 0
+    for (f, u), (g, v) in itertools.product(zip(*system, strict=True), repeat=2):
+        copy = f[:, :-1] @ g[:, :-1]
+        mean, covariance = f @ np.append(g[:, -1], 1), copy @ copy.T + 0.05**2 * np.eye(dim)
+        density += u * v * multivariate_normal(mean, covariance).pdf(cloud)
+    score = two_levels.measure(model, cloud).model.score
+    assert score == pytest.approx(np.log(density).mean(), abs=1e-3)
+
+
+def test_the_gradient_matches_finite_differences(case):
+    cloud, system = case
+    cloud, dim = cloud[np.argsort(cloud[:, 0])], cloud.shape[1]
+    model = Model.of(system)._replace(copies=50)
+    cut = _Cut.of(model)
+    slope = cut.measure(model, cloud).gradients.mean(axis=0)
+    swells = np.eye(dim * dim).reshape(-1, dim, dim)
+    steps = np.eye(len(slope))
+    steps[-dim * dim :, -dim * dim :] = (swells + swells.mT).reshape(dim * dim, -1)
+    for step in 1e-7 * steps:
+        up, down = (cut.measure(_moved(model, s, model.strays), cloud) for s in (step, -step))
+        change = (up.model.score - down.model.score) / 2
+        assert change == pytest.approx(step @ slope, rel=1e-3, abs=1e-12)
+
+
+def test_polishing_tells_the_noise_from_the_maps(case):
+    cloud, system = case
+    noisy = cloud + 0.02 * np.random.default_rng(1).normal(size=cloud.shape)
+    model = polish(Model.of(System(system.maps + 0.01, system.weights)), noisy, 800)
+    np.testing.assert_allclose(np.linalg.svd(model.noise)[1], 0.02, rtol=0.3)
+    np.testing.assert_allclose(model.system.shifts, system.shifts, atol=0.02)
+
+
+def test_the_ferns_heavy_map_and_leaflets_are_found():
+    rule = cg.fields.ifs("fern", nested=True).rule
+    cloud, fern = whitened(System(np.array([affine(*f) for f in rule.maps]), rule.weights), 1500)
+    rng = np.random.default_rng(0)
+    heavy = min(
+        (find_dominant(cloud, rng) for _ in range(3)),
+        key=lambda found: np.abs(found.maps - fern.maps[1]).max(),
+    )
+    np.testing.assert_allclose(heavy.maps[0], fern.maps[1], atol=0.03)
+
+    coarse, fine = Collage.of(cloud, 640, 24, 0.2), Collage.of(cloud, 1280, 48, 0.12)
+    start = Moves(fine, rng).fill(System(fern.maps[[1]], fern.weights[[1]]), 2)
+    found = wander_folded(start, 3, cloud, coarse, fine, rng)
+    assert KDTree(found.shifts).query(fern.shifts[1:])[0].max() < 0.3
+
+
+def test_repeats_count_only_on_a_crowded_lattice():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(500, 2))
+    assert len(unrounded(np.tile(points.round(6), (3, 1)), rng)) == 500
+    spread = unrounded(points.round(), rng)
+    assert len(np.unique(spread, axis=0)) == 500
+    np.testing.assert_array_equal(spread.round(), points.round())
