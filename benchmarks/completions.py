@@ -1,6 +1,7 @@
 """How narrow the Gromov-Hausdorff intervals are, and what they cost."""
 
 import warnings
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def _truncations(
 def _slowest_rows(h: cg.Hierarchy) -> Iterator[Row]:
     """The cells are computed first, since a hierarchy keeps them."""
     for metric in ("pt", "cell"):
-        cg.compare_depths(h, 1, metric)
+        cg.compare_depths(h, [1], [metric])
         times = race(
             *(lambda d=d, m=metric: cg.compare_depths(h, d, m) for d in range(h.depth)), repeats=1
         )
@@ -80,5 +81,6 @@ def _chain() -> Row:
         cg.Hierarchy.from_parents(np.arange(n) - 1, np.arange(n, dtype=float)[:, None])
         for n in (20_000, 5_000)
     )
-    times = race(*(lambda h=h: cg.compare_depths(h, metrics=["tree", "pt"]) for h in (long, short)))
-    return Row("`compare_depths`, a chain of 20,000", "a chain of 5,000", *times, target=6)
+    compare = functools.partial(cg.compare_depths, metrics=["tree", "pt"])
+    ours, theirs = race(lambda: compare(long), lambda: compare(short))
+    return Row("`compare_depths`, a chain of 20,000", "a chain of 5,000", ours, theirs, 6)

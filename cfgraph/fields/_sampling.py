@@ -39,8 +39,8 @@ def sample(refiner: Refiner, n: int, rng: np.random.Generator) -> Floats:
             brood = refiner.refine(batch)
             ladder = np.cumsum(_shares(refiner, brood), axis=1)
             going = ladder[:, -1] > 0
-            if level >= seen and level % _CHECK_EVERY == 0 and whole is not None:
-                going &= _NEGLIGIBLE * whole < refiner.reach(batch.nodes)
+            if whole is not None and level >= seen and level % _CHECK_EVERY == 0:
+                going &= np.asarray(refiner.reach(batch.nodes)) > _NEGLIGIBLE * whole
             slots = np.sum(ladder <= rng.random((len(rows), 1)) * ladder[:, -1:], axis=1)
             points[rows[~going]] = batch.nodes.centres[~going]
             batch, rows = brood.pick((refiner.k * np.arange(len(rows)) + slots)[going]), rows[going]

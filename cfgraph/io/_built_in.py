@@ -54,7 +54,7 @@ def own_attributes(h: Hierarchy, domain: str) -> tuple[Store, set[Hashable]]:
     store = extras.node_store() if domain == "node" else extras.edges
     names = {name for row in store.values() for name in row}
     first = int(domain == "edge")
-    for name in names.intersection(optional(arrays, domain, slice(0))):
+    for name in filter(names.__contains__, optional(arrays, domain, slice(0))):
         values = enumerate(optional(arrays, domain, slice(first, None))[name].tolist(), first)
         store = store | {v: {name: x} | store.get(v, {}) for v, x in values if x is not None}
     return store, names

@@ -101,8 +101,8 @@ class _Gauge(NamedTuple):
         whole. So the height ``H`` is at most ``length(u) + |A_u| H`` for one of them.
         """
         matrices, offsets = np.linalg.solve(ball, matrices @ ball), np.linalg.solve(ball, offsets.T)
-        products: Floats = np.eye(len(ball))[None]
-        lengths, largest, height = np.zeros(1), [1.0], math.inf
+        lengths: Floats = np.zeros(1)
+        products, largest, height = np.eye(len(ball))[None], [1.0], math.inf
         while len(largest) == 1 or len(products) * matrices.size <= _MOST_ENTRIES:
             lengths = (lengths[:, None] + norms((products @ offsets).mT)).ravel()
             products = (products[:, None] @ matrices).reshape(-1, *ball.shape)
