@@ -1,6 +1,7 @@
 """Both methods of ``FieldClustering`` beside faiss's residual quantiser, on held-out points."""
 
 import dataclasses
+import functools
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -30,16 +31,22 @@ TARGETS = {
 
 @dataclasses.dataclass(frozen=True)
 class Quantiser:
-    """One that has been fitted. ``encode`` gives the codes of the held-out points."""
+    """One that has been fitted, and the type of number that it encodes without converting."""
 
-    encode: Callable[[], Any]
+    dtype: type
+    encode: Callable[[Any], Any]
     decode: Callable[[Any], Any]
     fit_seconds: float
     megabytes: float
 
     def error(self, new: Floats) -> float:
         """The held-out squared error, as a share of the held-out variance."""
-        return float(np.square(new - self.decode(self.encode())).mean() / new.var(axis=0).mean())
+        centres = self.decode(self.job(new)())
+        return float(np.square(new - centres).mean() / new.var(axis=0).mean())
+
+    def job(self, points: Floats) -> Callable[[], Any]:
+        """The encoding of some points, ready to be timed."""
+        return functools.partial(self.encode, np.ascontiguousarray(points, dtype=self.dtype))
 
 
 def run(data: Path | None) -> Iterator[Row]:
@@ -52,13 +59,13 @@ def run(data: Path | None) -> Iterator[Row]:
 
 def compare(name: str, seen: Floats, new: Floats, k: int, depth: int) -> Iterator[Row]:
     """The rows for one data set. A greedy search meets a greedy one, and a beam a beam."""
-    peer, searching = (_faiss(seen, new, k, depth, beam) for beam in (1, BEAM))
+    peer, searching = (_faiss(seen, k, depth, beam) for beam in (1, BEAM))
     tree = cg.quantisation_error(cg.cluster(seen, k, depth, scale=1), new, depth)["relative"][depth]
     greedy, case = "faiss, greedy", f"{name}, K = {k}, depth {depth}"
     yield Row(f"{case}, a k-means tree: held-out error", greedy, tree, peer.error(new), None, "")
     for method in ("local", "network"):
         model = cg.FieldClustering(k, depth, method=method, random_state=0, verbose=False)
-        ours, work = _ours(model, seen, new), f"{case}, {method}"
+        ours, work = _ours(model, seen), f"{case}, {method}"
         target = TARGETS.get((name, method), {}).get
         errors = cg.quantisation_error(model.field_, new, depth + BEYOND)["relative"].to_numpy()
         np.testing.assert_allclose(ours.error(new), errors[depth], rtol=1e-9)
@@ -70,27 +77,29 @@ def compare(name: str, seen: Floats, new: Floats, k: int, depth: int) -> Iterato
         beam = f"beam {BEAM}"
         yield Row(f"{held_out}, {beam}", f"faiss, {beam}", searched, searching.error(new), None, "")
         yield Row(f"{work}: fit", greedy, ours.fit_seconds, peer.fit_seconds, target("fit"))
-        mine, theirs = race(ours.encode, peer.encode, repeats=10)
-        yield Row(f"{work}: encode {len(new):,} points", greedy, mine, theirs, target("encode"))
+        for points in (new, seen):
+            mine, theirs = race(ours.job(points), peer.job(points), repeats=5)
+            encoding = f"{work}: encode {len(points):,} points"
+            yield Row(encoding, greedy, mine, theirs, target("encode"))
         yield Row(f"{work}: model size", greedy, ours.megabytes, peer.megabytes, None, "MB")
 
 
-def _ours(model: cg.FieldClustering, seen: Floats, new: Floats) -> Quantiser:
+def _ours(model: cg.FieldClustering, seen: Floats) -> Quantiser:
     model.fit(seen[:100])  # Compiling and importing happen once, and are not timed.
     seconds = _timed(lambda: model.fit(seen))
     rule: Any = model.field_.rule
     parts = rule.parameters() if model.method == "local" else rule.state_dict()
     megabytes = sum(getattr(part, "nbytes", 0) for part in parts.values()) / 1e6
-    return Quantiser(lambda: model.transform(new), model.inverse_transform, seconds, megabytes)
+    return Quantiser(np.float64, model.transform, model.inverse_transform, seconds, megabytes)
 
 
-def _faiss(seen: Floats, new: Floats, k: int, depth: int, beam: int) -> Quantiser:
+def _faiss(seen: Floats, k: int, depth: int, beam: int) -> Quantiser:
     quantiser = faiss.ResidualQuantizer(seen.shape[1], depth, k.bit_length() - 1)
     quantiser.max_beam_size = beam
-    training, rows = (np.ascontiguousarray(table, dtype=np.float32) for table in (seen, new))
+    training = np.ascontiguousarray(seen, dtype=np.float32)
     seconds = _timed(lambda: quantiser.train(training))
     megabytes = faiss.vector_to_array(quantiser.codebooks).nbytes / 1e6
-    return Quantiser(lambda: quantiser.compute_codes(rows), quantiser.decode, seconds, megabytes)
+    return Quantiser(np.float32, quantiser.compute_codes, quantiser.decode, seconds, megabytes)
 
 
 def _timed(work: Callable[[], object]) -> float:

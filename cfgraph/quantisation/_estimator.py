@@ -323,7 +323,9 @@ class FieldClustering(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
 def _validated(estimator: FieldClustering, X: Any, *, reset: bool = False) -> Any:
     """Apply scikit-learn's checks, whose messages its users know, without reading a large array."""
-    streamed = not reset and (is_dask(X) or isinstance(X, np.memmap))
+    # Encoding checks the values of these as it reads them.
+    floats = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f"
+    streamed = not reset and (floats or is_dask(X) or isinstance(X, np.memmap))
     if hasattr(X, "select_dtypes"):
         checks.floats("X", X.iloc[:0])  # Names any column of text.
     elif hasattr(X, "detach") or np.ma.is_masked(X):

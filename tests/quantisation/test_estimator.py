@@ -153,6 +153,11 @@ def test_the_field_matches_columns_by_name(points, method):
     assert np.array_equal(model.field_.encode(frame[["y", "x"]], 3), model.transform(frame))
 
 
+def test_a_bad_value_in_new_points_is_named_by_its_row(model, points):
+    with pytest.raises(InputError, match="NaN in row 400"):
+        model.transform(np.vstack([points, [np.nan, 0]]))
+
+
 def test_no_rows(model):
     assert model.transform(np.empty((0, 2))).shape == (0, 3)
     assert model.predict(np.empty((0, 2))).shape == (0,)
