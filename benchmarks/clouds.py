@@ -12,7 +12,7 @@ field is under half as far from the true attractor as the cloud is, in the origi
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -130,7 +130,7 @@ def _inventions(rng: np.random.Generator, data: Path | None) -> Iterator[Row]:
             yield _found(name, [(points, k) for k in (None, None, 3, 4)], rng)
 
 
-def _found(what: str, clouds: list[tuple[Floats, int | None]], rng: np.random.Generator) -> Row:
+def _found(what: str, clouds: Sequence[tuple[Floats, int | None]], rng: np.random.Generator) -> Row:
     start = time.perf_counter()
     fields = [cg.fit_points(points, k, seed=int(rng.integers(2**31))) for points, k in clouds]
     seconds = (time.perf_counter() - start) / len(clouds)

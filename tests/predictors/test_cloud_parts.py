@@ -85,7 +85,7 @@ def test_the_gradient_matches_finite_differences(case):
     steps = np.eye(len(slope))
     steps[-dim * dim :, -dim * dim :] = (swells + swells.mT).reshape(dim * dim, -1)
     for step in 1e-7 * steps:
-        up, down = (cut.measure(_moved(model, s, model.strays), cloud) for s in (step, -step))
+        up, down = (cut.measure(_moved(model, s, model.strays, 0), cloud) for s in (step, -step))
         change = (up.model.score - down.model.score) / 2
         assert change == pytest.approx(step @ slope, rel=1e-3, abs=1e-12)
 
@@ -110,7 +110,7 @@ def test_the_ferns_heavy_map_and_leaflets_are_found():
 
     coarse, fine = Collage.of(cloud, 640, 24, 0.2), Collage.of(cloud, 1280, 48, 0.12)
     start = Moves(fine, rng).fill(System(fern.maps[[1]], fern.weights[[1]]), 2)
-    found = wander_folded(start, 3, cloud, coarse, fine, rng)
+    found = wander_folded(start, 4, cloud, coarse, fine, rng)
     assert KDTree(found.shifts).query(fern.shifts[1:])[0].max() < 0.3
 
 

@@ -214,7 +214,7 @@ def _maximise(
         pull += u
         m0, m1, m2 = m0 + u * x[0, i], m1 + u * x[1, i], m2 + u * x[2, i]
     if mass < dim + 1:
-        return mass + 1e-3
+        return float(mass) + 1e-3
     m0, m1, m2 = m0 / pull, m1 / pull, m2 / pull
     for a in range(3):
         s0 = s1 = s2 = h0 = h1 = h2 = h3 = np.float32(0)
@@ -247,4 +247,4 @@ def _maximise(
         for b in range(3):
             back[a, b] /= squeeze
         back[a, 3] = cross[a, 3] - back[a, 0] * m0 - back[a, 1] * m1 - back[a, 2] * m2
-    return mass
+    return float(mass)

@@ -54,10 +54,12 @@ def wander_folded(
     slot = int(system.weights.argmax())
     heavy, others = System(system.maps[[slot]], system.weights[[slot]]), system.without(slot)
     folded, left = _fold(cloud, heavy, others, coarse), 1 - heavy.weights[0]
-    others = Moves(coarse.on(folded), rng).wander(k - 1, others, patience=8)
+    sliver = k > 2 and rng.random() < 0.5
+    others = Moves(coarse.on(folded), rng).wander(k - 1 - sliver, others, patience=8)
     moves = Moves(fine.on(folded), rng)
     others = moves.turn_all(moves.settle(others))
-    others = max(others, moves.flatten(others), key=moves.collage.score)
+    if sliver:
+        others = moves.add_sliver(others)
     return heavy.joined(System(others.maps, others.weights * left))
 
 

@@ -25,7 +25,7 @@ _TURNS = {1: 4, 2: 20, 3: 96}
 
 @dataclasses.dataclass(frozen=True)
 class Moves:
-    """Each method gives a system that has settled in the collage."""
+    """The moves in one collage. None changes the system that it is given."""
 
     collage: Collage
     rng: np.random.Generator
@@ -46,6 +46,8 @@ class Moves:
             system = max(self.add(system), self.recut(system, 1, 2), key=score)
         while system.k > k:
             system = max(self.drop(system), self.recut(system, 2, 1), key=score)
+        if k == 1:
+            return self.turn_all(system)
         moves: list[Callable[[System], System]] = [
             self.turn_all,
             self.turn_all,
@@ -56,8 +58,6 @@ class Moves:
             lambda s: self.drop(self.recut(s, 1, 2)),
             lambda s: self.drop(self.divide(s)),
         ]
-        if k == 1:
-            return self.turn_all(system)
         best, idle = score(system), 0
         while idle < patience:
             trial = moves[self.rng.integers(len(moves))](system)
@@ -87,10 +87,9 @@ class Moves:
     def turn(self, system: System, slot: int) -> System:
         """Seek a better orientation for one map, which keeps its slot."""
         claim = self._claims(system)[slot]
-        maps = np.tile(system.maps[slot], (self._turns, 1, 1, 1))
-        maps[1:, ..., :-1] = maps[1:, ..., :-1] @ orientations(
-            self._dim, self._turns - 1, 1, self.rng
-        )
+        turns = orientations(self._dim, self._turns, 1, self.rng)
+        turns[0] = np.eye(self._dim)
+        maps = affine(system.matrices[slot] @ turns, system.shifts[slot])
         weights = np.full((self._turns, 1), system.weights[slot])
         best = self._best_beside(system.without(slot), claim, maps, weights)
         turned = System(system.maps.copy(), system.weights.copy())
@@ -118,7 +117,7 @@ class Moves:
         seeds = points[self.rng.choice(len(points), count, p=need / need.sum())]
         squares = cdist(seeds, points, "sqeuclidean")
         patches = need * np.exp(-squares / self.rng.uniform(0.4, 1.5, (count, 1)) ** 2)
-        maps, weights = self._laid_on(patches[:, None])
+        maps, weights = self._laid_on(patches[:, None], points)
         held = System(system.maps, system.weights * (1 - 1 / (system.k + 1)))
         system = held.joined(self._best_beside(held, np.ones(len(points)), maps, weights, 320))
         return self.settle(self.turn(self.settle(system, 4), held.k))
@@ -126,22 +125,20 @@ class Moves:
     def fill(self, held: System, new: int) -> System:
         """Add some maps on the points that the others miss altogether."""
         need = self.collage.shortfall(held)
-        claim = 1.0 * (need >= min(0.85, np.sort(need)[-8]))
+        claim = (need >= min(0.85, np.sort(need)[-8])).astype(float)
         maps, weights = self._partitions(claim, new, 2 * self._turns)
         return held.joined(self._best_beside(held, claim, maps, weights))
 
-    def flatten(self, system: System) -> System:
-        """Start the lightest map again as a sliver, like a fern's stem. EM seldom gets so thin."""
-        slot, count = int(system.weights.argmin()), 4 * self._turns
-        claim = self._claims(system)[slot]
-        seeds = self.collage.points[self.rng.choice(len(claim), (count, 1), p=claim / claim.sum())]
-        turns = orientations(self._dim, 2 * self._turns, 2, self.rng).reshape(
-            count, 1, self._dim, -1
-        )
+    def add_sliver(self, system: System) -> System:
+        """Add a nearly flat map, like that of a fern's stem. EM seldom gets so thin by itself."""
+        points, count = self.collage.points, 192
+        need = self.collage.shortfall(system) ** 2
+        seeds = points[self.rng.choice(len(points), (count, 1), p=need / need.sum())]
+        left, right = orientations(self._dim, count, 2, self.rng).swapaxes(0, 1)
         sizes = np.append(0.02, np.full(self._dim - 1, 0.2))
-        maps = affine(turns * sizes @ self.rng.permutation(turns), seeds)
-        held, weights = system.without(slot), np.full((count, 1), system.weights[slot] / 2)
-        return self.settle(held.joined(self._best_beside(held, claim, maps, weights)))
+        maps, weights = affine((left * sizes @ right)[:, None], seeds), np.full((count, 1), 0.05)
+        sliver = self._best_beside(system, np.ones(len(points)), maps, weights, 640)
+        return self.settle(system.joined(sliver))
 
     def divide(self, system: System) -> System:
         """Add the best quotient of two maps. A copy of a copy, ``f g``, gives ``f`` away."""
@@ -153,9 +150,8 @@ class Moves:
         held = System(system.maps, system.weights / 2)
         weights = np.full((len(quotients), 1), 0.5)
         everywhere = np.ones(len(self.collage.points))
-        return self.settle(
-            held.joined(self._best_beside(held, everywhere, quotients, weights, 320))
-        )
+        best = self._best_beside(held, everywhere, quotients, weights, 320)
+        return self.settle(held.joined(best))
 
     def drop(self, system: System) -> System:
         """Do without the map that is missed least."""
@@ -178,7 +174,7 @@ class Moves:
 
     def _partitions(self, claim: Floats, k: int, count: int) -> tuple[Floats, Floats]:
         """Starts for ``k`` maps: the claimed points, cut by a little k-means in random metrics."""
-        points, dim = self.collage.points, self.collage.points.shape[1]
+        points, dim = self.collage.points, self._dim
         rows = self.rng.choice(len(points), 48 * k, p=claim / claim.sum())
         seen = points[rows] @ (np.eye(dim) + 0.4 * self.rng.normal(size=(count, dim, dim)))
         centres = seen[np.arange(count)[:, None], self.rng.integers(len(rows), size=(count, k))]
@@ -189,9 +185,8 @@ class Moves:
         maps, weights = self._laid_on(parts, points[rows])
         return maps, weights * claim.mean()
 
-    def _laid_on(self, parts: Floats, points: Floats | None = None) -> tuple[Floats, Floats]:
+    def _laid_on(self, parts: Floats, points: Floats) -> tuple[Floats, Floats]:
         """Maps in random orientations, whose copies have the moments of weighted parts."""
-        points = self.collage.points if points is None else points
         (count, k, n), dim = parts.shape, points.shape[1]
         masses = parts.sum(axis=-1, keepdims=True)
         means = parts @ points / masses

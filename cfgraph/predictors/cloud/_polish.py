@@ -19,8 +19,8 @@ _compiled = compiled(fastmath=True, error_model="numpy")
 
 #: A copy ignores the points that are more than this many standard deviations from it.
 _REACH = 4.5
-#: The least noise, in standard deviations of the cloud.
-_QUIETEST = 1e-6
+#: The least noise that is fitted, in standard deviations of the cloud.
+QUIETEST = 1e-6
 _FIRST_NOISE, _FIRST_STRAYS = 0.06, 0.01
 _FIRST_COPIES, _MOST_CUTS = 200, 12
 #: The overlap of copies from which a cut may be a smear.
@@ -53,12 +53,19 @@ class Model(NamedTuple):
 
 
 def polish(
-    model: Model, cloud: Floats, copies: int, *, steps: int = 12, thorough: bool = False
+    model: Model,
+    cloud: Floats,
+    copies: int,
+    *,
+    steps: int = 12,
+    floor: float = QUIETEST,
+    thorough: bool = False,
 ) -> Model:
     """Fit a model to a whitened cloud, on finer and finer cuts up to about this many copies.
 
     Unless it is ``thorough``, it stops at a cut that is a smear: slow to work on, and no better
-    than the last. That is what maps become when they are fitted to noise.
+    than the last. That is what maps become when they are fitted to noise. The noise stays above
+    ``floor``.
     """
     cloud = cloud[np.argsort(cloud[:, 0])]
     for _ in range(_MOST_CUTS):
@@ -73,7 +80,7 @@ def polish(
             if trial.model.score <= start.model.score:
                 break
             start = trial
-        model = _climb(start, cloud, steps)
+        model = _climb(start, cloud, steps, floor)
         # Less noise shows copies that it hid.
         quieter = np.linalg.det(model.noise) < np.linalg.det(start.model.noise) / 8
         if model.copies == copies and not quieter and model.score < start.model.score + 0.3:
@@ -94,14 +101,14 @@ class _Measured(NamedTuple):
     overlap: float
 
 
-def _climb(start: _Measured, cloud: Floats, steps: int) -> Model:
+def _climb(start: _Measured, cloud: Floats, steps: int, floor: float) -> Model:
     """Fisher scoring on one cut, with the information estimated from the points' own gradients."""
     best, stride = start, 1.0
     for _ in range(steps):
         slope, information = best.gradients.sum(axis=0), best.gradients.T @ best.gradients
         information += np.diag(1e-8 * information.diagonal() + 1)
         step = stride * np.linalg.solve(information, slope)
-        trial = start.cut.measure(_moved(best.model, step, best.strays), cloud)
+        trial = start.cut.measure(_moved(best.model, step, best.strays, floor), cloud)
         gain = (trial.model.score - best.model.score) * len(cloud)
         if gain > 0:
             best = trial
@@ -113,16 +120,17 @@ def _climb(start: _Measured, cloud: Floats, steps: int) -> Model:
     return best.model
 
 
-def _moved(model: Model, step: Floats, strays: float) -> Model:
+def _moved(model: Model, step: Floats, strays: float, floor: float) -> Model:
     """Take a step. Weights and noise move by their logarithms, so that they stay positive."""
     (maps, weights), dim = model.system, len(model.noise)
     shift, tilt, swell = np.split(step, [maps.size, maps.size + len(weights)])
     weights = np.maximum(weights * np.exp(np.clip(tilt, -1, 1)), 1e-4)
     rates, axes = np.linalg.eigh(swell.reshape(dim, dim))
     noise = model.noise @ (axes * np.exp(np.clip(rates, -1, 1))) @ axes.T
-    noise = np.linalg.cholesky(noise @ noise.T + _QUIETEST**2 * np.eye(dim))
+    axes, sizes, _ = np.linalg.svd(noise)
+    noise = axes * np.maximum(sizes, floor) @ axes.T
     system = System(maps + shift.reshape(maps.shape), weights).tamed()
-    return Model(system, noise, min(max(strays, 1e-4), 0.5), model.copies)
+    return model._replace(system=system, noise=noise, strays=min(max(strays, 1e-4), 0.5))
 
 
 class _Cut(NamedTuple):

@@ -22,7 +22,7 @@ from cfgraph.predictors.cloud._cloud import neighbours
 from cfgraph.predictors.cloud._collage import Collage
 from cfgraph.predictors.cloud._dominant import find_dominant, has_dominant, wander_folded
 from cfgraph.predictors.cloud._moves import Moves
-from cfgraph.predictors.cloud._polish import Model, polish
+from cfgraph.predictors.cloud._polish import QUIETEST, Model, polish
 from cfgraph.predictors.cloud._system import System
 
 #: Collages as (points, landmarks, blur). Rounds take the coarse ones in turn.
@@ -105,10 +105,10 @@ class _Search:
                 (old, partial(self._wander, self._system(old))),
                 (4, partial(self._fold, None)) if turn % 2 else (new, afresh),
             ]
-        elif lead.k > 4:  # Of K maps, one may have been found as its K children.
-            plans += [((lead.k + 1) // 2, onward), (lead.k - 2, onward)]
         elif has_dominant(lead):  # A light map is easy to miss, and hardly shows in the misfit.
             plans += [(lead.k + 1, onward), (lead.k, onward)]
+        elif lead.k > 4:  # Of K maps, one may have been found as its K children.
+            plans += [((lead.k + 1) // 2, onward), (lead.k - 2, onward)]
         return plans
 
     def _round(self, plans: list[tuple[int, _Route]], coarse: Collage) -> None:
@@ -143,7 +143,9 @@ class _Search:
     def _assess(self, system: System, rng: np.random.Generator) -> _Candidate:
         n, dim = self._cloud.shape
         steps = 16 if has_dominant(system) else 8
-        model = polish(Model.of(system), self._cloud, copies=800, steps=steps)
+        # Without noise, the likelihood of one sliver could outweigh every fault in the other maps.
+        floor = 0.004 if has_dominant(system) and system.weights.min() < 0.03 else QUIETEST
+        model = polish(Model.of(system), self._cloud, copies=800, steps=steps, floor=floor)
         # Schwarz's price, and a share of the gain: a cut favours some numbers of maps by that much.
         gain = max(model.score + dim * _GAUSSIAN_ENTROPY, 0)
         price = (dim * dim + dim + 1) * math.log(n) / (2 * n) + 0.02 * gain
