@@ -81,7 +81,7 @@ def inliers(points: Floats) -> Bools:
     """Which points have company. The others would skew the frame, and draw maps to themselves."""
     low, middle, high = np.quantile(points, [0.1, 0.5, 0.9], axis=0)
     gaps = neighbours((points - middle) / np.where(high > low, high - low, 1), 8)[:, -1]
-    return gaps <= max(3 * np.quantile(gaps, 0.85), 0.1)
+    return gaps <= max(3 * np.quantile(gaps, 0.9), 0.3)
 
 
 def neighbours(points: Floats, count: int, among: Floats | None = None) -> Floats:

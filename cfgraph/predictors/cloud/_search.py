@@ -28,9 +28,13 @@ from cfgraph.predictors.cloud._system import System
 #: Collages as (points, landmarks, blur). Rounds take the coarse ones in turn.
 _COARSE = [(512, 16, 0.25), (768, 12, 0.15), (640, 24, 0.2)]
 _FINE = (1280, 48, 0.12)
-_ROUNDS, _IDLE_ROUNDS = 10, 4
+_ROUNDS, _PATIENCE = 10, 4
+#: Gains of merit, in nats a point: one that does not count, and one that is brisk for a round.
+_IDLE, _BRISK = 0.025, 0.2
 #: Misfits, in nats a point: one that is close, and one that is hopeless after a round.
 _CLOSE, _HOPELESS = 0.1, 1.3
+#: The share of stray points that the tails of the copies can account for.
+_FEW_STRAYS = 0.004
 #: The nearest neighbours, counted from 1, that the misfit is measured on.
 _NEAR, _FAR = 3, 8
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2
@@ -72,18 +76,22 @@ class _Search:
             self._round([(k, below), (k + 1, below)], coarse)
             if self._best.misfit < self._close:
                 break
-        idle = 0
-        for done in range(1, _ROUNDS + 1):
-            before = self._best
-            coarse = Collage.of(self._rng.permutation(self._cloud), *_COARSE[done % len(_COARSE)])
-            self._round(self._plans(done), coarse)
-            misfit, gain = self._best.misfit, self._best.merit - before.merit
-            idle = idle + 1 if gain < 0.02 else 0
-            hopeless = misfit > _HOPELESS / done and gain < 0.15
-            confirming = 2 if has_dominant(self._best.model.system) else 1
-            if hopeless or idle >= (confirming if misfit < self._close else _IDLE_ROUNDS):
+        merits = [self._best.merit]
+        for turn in range(1, _ROUNDS + 1):
+            coarse = Collage.of(self._rng.permutation(self._cloud), *_COARSE[turn % len(_COARSE)])
+            self._round(self._plans(turn), coarse)
+            merits.append(self._best.merit)
+            if self._is_over(merits):
                 break
         return self._best.model
+
+    def _is_over(self, merits: list[float]) -> bool:
+        """Whether the leader has stopped gaining, or gains too slowly ever to fit."""
+        rounds, best = len(merits) - 1, self._best
+        if best.misfit > _HOPELESS / rounds and merits[-1] - merits[0] < _BRISK * rounds:
+            return True
+        patience = 1 + has_dominant(best.model.system) if best.misfit < self._close else _PATIENCE
+        return rounds >= patience and merits[-1] - merits[-1 - patience] < _IDLE
 
     @property
     def _best(self) -> _Candidate:
@@ -109,6 +117,8 @@ class _Search:
             plans += [(lead.k + 1, onward), (lead.k, onward)]
         elif lead.k > 4:  # Of K maps, one may have been found as its K children.
             plans += [((lead.k + 1) // 2, onward), (lead.k - 2, onward)]
+        if self._best.model.strays > _FEW_STRAYS:  # They may be a copy that has no map yet.
+            plans += [(lead.k + 1, partial(self._mend, lead))] * 2
         return plans
 
     def _round(self, plans: list[tuple[int, _Route]], coarse: Collage) -> None:
@@ -132,6 +142,11 @@ class _Search:
     ) -> System:
         fine = Moves(self._fine, rng)
         return fine.turn_all(fine.settle(Moves(coarse, rng).wander(k, start, patience)))
+
+    def _mend(self, start: System, k: int, coarse: Collage, rng: np.random.Generator) -> System:
+        fine = Moves(self._fine.on(self._cloud), rng)
+        held = start if start.k < k else fine.drop(start)
+        return fine.turn_all(fine.settle(fine.fill(held, 1)))
 
     def _fold(
         self, start: System | None, k: int, coarse: Collage, rng: np.random.Generator
