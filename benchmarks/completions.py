@@ -1,7 +1,7 @@
 """How narrow the Gromov-Hausdorff intervals are, and what they cost."""
 
-import warnings
 import functools
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 

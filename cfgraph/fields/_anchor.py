@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from cfgraph._base.geometry import norms
-from cfgraph._base.types import Ints
-from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of
+from cfgraph._base.types import Array, Ints
+from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, assemble, extras_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -26,11 +26,31 @@ class Anchor:
         """The observed tree's arrays."""
         return arrays_of(self.observed)
 
-    def longest(self, scale: float) -> float:
-        """The Euclidean length of the longest observed residual."""
-        tree, centres = self.arrays.tree, self.arrays.centres
-        lengths = norms(centres[1:] - centres[tree.parents[1:]]) / scale ** tree.node_levels[1:]
-        return float(lengths.max(initial=0))
+    def kept_in(self, grown: Arrays, origins: Ints) -> Hierarchy:
+        """A rollout with all that is known of its observed nodes, which ``origins`` names."""
+        seen, known = self.arrays, np.flatnonzero(origins >= 0)
+
+        def spread(column: Array | None, missing: float) -> Array | None:
+            if column is None:
+                return None
+            values = np.full(len(grown), missing, dtype=column.dtype)
+            values[known] = column[origins[known]]
+            return values
+
+        if (bound := grown.residual_bound) is not None:  # Observed steps need not obey the rule's.
+            steps = seen.centres[1:] - seen.centres[seen.tree.parents[1:]]
+            residuals = norms(steps) / grown.scale ** seen.tree.node_levels[1:]
+            bound = float(residuals.max(initial=bound))
+        observed = np.zeros(len(grown), dtype=bool)
+        observed[known] = True
+        arrays = dataclasses.replace(
+            grown,
+            residual_bound=bound,
+            sizes=spread(seen.sizes, -1),
+            given_lengths=spread(seen.given_lengths, np.nan),
+            observed=observed,
+        )
+        return assemble(arrays, extras_of(self.observed).take(origins))
 
     @cached_property
     def children(self) -> Ints:

@@ -32,7 +32,6 @@ from cfgraph.hierarchy import (
     as_hierarchy,
     assemble,
     enclosing_radius,
-    extras_of,
 )
 from cfgraph.rules import (
     Nodes,
@@ -42,7 +41,7 @@ from cfgraph.rules import (
     require_stateless,
     unwrapped,
 )
-from cfgraph.tree import index_type, read_only
+from cfgraph.tree import read_only
 
 
 class Field:
@@ -609,15 +608,8 @@ def roll_out(
 ) -> Hierarchy:
     """Grow a field's refiner into a hierarchy that has the field's settings."""
     tree, centres, slots, origins = _rollout.grow(refiner, depth, select)
-    anchor, known = refiner.anchor, np.flatnonzero(origins >= 0)
-    observed = sizes = None
-    if field.observed is not None or field.predictor is not None:
-        observed = np.zeros(len(tree), dtype=bool)
-        observed[known] = anchor is not None
-    if anchor is not None and (seen := anchor.arrays.sizes) is not None:
-        sizes = np.full(len(tree), -1, dtype=index_type(seen[origins[known]].max()))
-        sizes[known] = seen[origins[known]]
-    bound = field.residual_bound
+    anchor = refiner.anchor
+    is_fitted = field.observed is not None or field.predictor is not None
     arrays = Arrays(
         tree,
         centres,
@@ -625,10 +617,9 @@ def roll_out(
         field.scale,
         field._one_radius() or enclosing_radius(centres, field.root, field.p),
         field.p,
-        bound if bound is None or anchor is None else max(bound, anchor.longest(field.scale)),
-        sizes,
-        observed=observed,
+        field.residual_bound,
+        observed=np.zeros(len(tree), dtype=bool) if is_fitted else None,
         focus=None if focus is None else _zoom.node_at(tree, slots, focus),
         axes=field._axes,
     )
-    return assemble(arrays, None if anchor is None else extras_of(anchor.observed).take(origins))
+    return assemble(arrays) if anchor is None else anchor.kept_in(arrays, origins)

@@ -102,3 +102,26 @@ list(notices.progress(range(3), "counting"))
 """
         assert "counting" in python(code).stderr
         assert python(code, TQDM_DISABLE="1").stderr == ""
+
+
+def test_a_containers_limit_is_respected(tmp_path, monkeypatch):
+    (limit := tmp_path / "memory.max").write_text(f"{psutil.Process().memory_info().rss + 10**8}\n")
+    monkeypatch.setattr(memory, "_CONTAINER_LIMITS", [limit])
+    with pytest.raises(cg.errors.TooLargeError, match="matrix"):
+        cg.distance_matrix(cg.fields.ifs("koch").rollout(7))
+
+
+@pytest.mark.parametrize(
+    ("package", "faulty"),
+    [
+        ("scipy", "1.15.3"),  # nnls is wrong.
+        ("torch", "2.5.1"),  # In 2.4, mem_get_info refuses a device with no index.
+        ("transformers", "4.46.0"),  # CLIP takes no other image size.
+        ("pillow", "10.2.0"),  # 16-bit PNG files are misread.
+    ],
+)
+def test_versions_known_to_be_faulty_are_excluded(package, faulty):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    lines = project["dependencies"] + project["optional-dependencies"]["images"]
+    (allowed,) = (r.specifier for r in map(Requirement, lines) if r.name == package)
+    assert faulty not in allowed

@@ -24,6 +24,11 @@ def test_rollouts_mark_grown_nodes_and_keep_sizes():
     assert "observed" not in cg.fields.matched_cfg(0).rollout(1).nodes[0]
 
 
+def test_observed_edges_keep_their_own_lengths():
+    h = cg.Hierarchy.from_parents([-1, 0, 0], [[0], [-1], [1]], lengths=[0, 3, 4], scale=0.5)
+    assert cg.diameter(cg.fit(h, "average").rollout(2), "length") == pytest.approx(3 + 4 + 1)
+
+
 def test_a_users_own_observed_wins():
     h = cg.fields.matched_cfg(0).rollout(2)
     h.nodes[1]["observed"] = "in May"
