@@ -338,7 +338,7 @@ class Field:
         Returns
         -------
         Estimate
-            It has ``lower``, ``upper`` and their mean ``value``, which are infinite if the field
+            It has ``lower``, ``upper`` and a best guess ``value``. They are infinite if the field
             has no limit. It is ``certified`` if the range is proved. Under "pt" that needs a
             ``residual_bound``, or a rule that knows its :meth:`~Rule.reach`.
 

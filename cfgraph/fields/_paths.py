@@ -17,6 +17,8 @@ from cfgraph.rules import steps_below
 _MOST_LEVELS, _MOST_BLIND_LEVELS = 5000, 400
 #: Without bounds, a path has settled once this many steps in a row are this small a share of it.
 _QUIET_LEVELS, _NEGLIGIBLE = 3, 1e-9
+#: A residual is a step over ``scale**level``. Past this, its square could overflow.
+_LEAST_STEP = 1e-120
 
 
 class Bracket(NamedTuple):
@@ -47,21 +49,29 @@ class Paths:
             self._observed(batch), np.inf, own * euclidean_to_p(self.refiner.dim, self.p)
         )
 
-    def longest(self, depth: int, width: int, tolerance: float, known: float = 0.0) -> Bracket:
+    def longest(
+        self, depth: int, width: int, tolerance: float, known: float = 0.0, budget: float = math.inf
+    ) -> Bracket:
         """Bracket the longest path that starts on level ``depth``, by branch and bound.
 
         Each level keeps the ``width`` nodes with the highest bounds, if those exceed the longest
-        path ``known`` by more than a share ``tolerance``. The bounds of the rest make ``upper``.
+        path ``known`` by more than a share ``tolerance``. The bounds of the rest make ``upper``, as
+        do those of the nodes that are left once ``budget`` nodes have been refined.
         """
         batch, runs, lower, upper = self.refiner.root, np.zeros(1), known, 0.0
+        bounds, scale = np.full(1, np.inf), batch.nodes.scale
         for level in range(1, depth + _MOST_LEVELS):
+            budget -= np.sum(~self._observed(batch))
+            hopeless = level > depth + _MOST_BLIND_LEVELS and bounds.min() == np.inf
+            if budget < 0 or hopeless or (level > 1 and scale**level < _LEAST_STEP):
+                break
             batch, steps, runs = self._extended(batch, runs, level > depth)
             lower = max(lower, runs.max(initial=0))
             bounds = runs + self.reach(batch, max(depth - level, 0))
             kept = self._best(batch, bounds, steps, width) & (bounds > lower * (1 + tolerance))
             upper = max(upper, bounds[~kept].max(initial=0))
             batch, runs, bounds = batch[kept], runs[kept], bounds[kept]
-            if not len(batch) or (level > depth + _MOST_BLIND_LEVELS and bounds.min() == np.inf):
+            if not len(batch):
                 break
         return Bracket(float(lower), float(max(lower, upper, bounds.max(initial=0))))
 

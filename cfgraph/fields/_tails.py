@@ -29,6 +29,8 @@ from cfgraph.rules import LinearRule, MapsRule, Nodes
 _WIDTHS, _CLOSE = (64, 2048, 32768), 2e-3
 #: No level of a search holds more bytes than this, and no rollout for cells more nodes.
 _LEVEL_BYTES, _CELL_NODES = 1 << 28, (1_000, 30_000)
+#: No search refines more nodes than this, or more than take this many bytes of a rule's work.
+_MOST_REFINED, _MOST_WORK = 500_000, 2e9
 #: Certified ends are moved out by this share, to cover rounding.
 _ROUNDING = 1e-12
 _DEEPEST = 4096
@@ -118,8 +120,10 @@ class Tails:
             return
         most = max(_LEVEL_BYTES // (self.refiner.k * self.refiner.node_bytes * 8), _WIDTHS[0])
         lower, upper = 0.0, math.inf
+        budget = min(_MOST_REFINED, _MOST_WORK / self.refiner.rule.row_bytes)
         for width in sorted({min(width, most) for width in _WIDTHS}) if self._paths.bounded else ():
-            found = self._paths.longest(depth, width, _CLOSE / 2 if lower else _ROUNDING, lower)
+            tolerance = _CLOSE / 2 if lower else _ROUNDING
+            found = self._paths.longest(depth, width, tolerance, lower, budget)
             lower, upper = found.lower, min(upper, found.upper)
             if upper < math.inf:
                 yield _bracket(lower, upper)
@@ -149,9 +153,9 @@ class Tails:
 
 
 def _bracket(lower: float, upper: float, *, certified: bool = True) -> Estimate:
-    return Estimate(
-        (lower + upper) / 2, lower * (1 - _ROUNDING), upper * (1 + _ROUNDING), certified
-    )
+    """The longest path that was found is usually the longest, however loose the upper end."""
+    value = upper if upper == math.inf else lower or upper / 2
+    return Estimate(value, lower * (1 - _ROUNDING), upper * (1 + _ROUNDING), certified)
 
 
 def _levels_to_vanish(scale: float) -> int:

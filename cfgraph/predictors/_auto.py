@@ -30,8 +30,8 @@ _FOLDS = 3
 _TOO_FEW, _PLENTY = 8, 200
 #: A skill below this is within what a different seed would change.
 _NEGLIGIBLE_SKILL = 0.02
-#: Nested maps are tried in up to this many dimensions, and with up to this many slots.
-_NESTED_DIMENSIONS, _NESTED_SLOTS = 8, 32
+#: Nested maps are tried with up to this many slots, if the nodes' frames have this many numbers.
+_NESTED_SLOTS, _NESTED_ENTRIES = 32, 2e7
 
 
 class Choice(NamedTuple):
@@ -50,7 +50,7 @@ def auto(arrays: Arrays, scale: float, *, seed: int, align: bool) -> Choice:
     samples, roles, nesting = Samples.of(arrays, scale), None, None
     if choice := _exact(samples, roles):
         return choice
-    if samples.dim <= _NESTED_DIMENSIONS and samples.k <= _NESTED_SLOTS:
+    if _may_be_nested(samples):
         nesting = Nesting.of(arrays, scale, align=align)
         # Two levels show only that families are linear images of one another, as in any generator.
         if arrays.tree.depth > 2 and nesting.is_exact and nesting.spare > 0:
@@ -63,16 +63,23 @@ def auto(arrays: Arrays, scale: float, *, seed: int, align: bool) -> Choice:
     return _cross_validated(samples, roles, nesting, seed)
 
 
+def _may_be_nested(samples: Samples) -> bool:
+    """Whether nested maps are cheap to try, and there are more parents than would fit any."""
+    if samples.k > _NESTED_SLOTS or len(samples) * samples.dim**2 > _NESTED_ENTRIES:
+        return False
+    offsets = samples.parents.centres - samples.parents.centres[0]
+    return bool(len(samples) > 1 + np.linalg.matrix_rank(offsets, rtol=1e-9))
+
+
 def _exact(samples: Samples, roles: Ints | None) -> Choice | None:
-    allowed = samples.rounding
     widest = samples.k * (samples.dim + 1)
     for inputs, name in _EXACT.items():
         if inputs == "family" and widest > len(samples):
             break  # Too many coefficients to be tested, and costly to fit.
         rule, spare = _linear.least_squares(
-            samples, inputs, 1 / (allowed + np.finfo(float).tiny ** 0.25)
+            samples, inputs, 1 / (samples.rounding + np.finfo(float).tiny ** 0.25)
         )
-        if spare > 0 and (np.abs(samples.misses(rule)).max(axis=(1, 2)) <= allowed).all():
+        if spare > 0 and samples.are_rounding(samples.misses(rule)):
             reason = _reproduces(name, samples, spare)
             verdict = _proved(reason)
             if not samples.targets.any():

@@ -10,11 +10,12 @@ import pandas as pd
 from cfgraph._base import checks
 from cfgraph._base.types import Bools, DeviceLike, Floats
 from cfgraph.errors import InputError
-from cfgraph.fields import refiner_of, roll_out
+from cfgraph.fields import provenance_of, refiner_of, roll_out
 from cfgraph.hierarchy import Hierarchy, arrays_of, as_hierarchy, estimate_scale, reorder_slots
 from cfgraph.metrics import score
 from cfgraph.predictors._fit import Predictor, fit, name_of
 from cfgraph.predictors._lift import Lift
+from cfgraph.predictors._matching import best_matching
 
 _QUICK = ("average", "constant", "affine", "gp", "auto")
 
@@ -31,6 +32,8 @@ def backtest(
 
     Nothing of the hidden levels is used. If ``h`` had its scale estimated, or its slots put in
     canonical order, that is done again from the visible levels. Early leaves are not grown.
+    Where ``fit`` finds siblings to be in no consistent order, slots mean nothing, so each predicted
+    child is scored against the true one that it fits best.
 
     Parameters
     ----------
@@ -81,12 +84,32 @@ def backtest(
         field = fit(seen, predictor, scale=scale, seed=seed, device=device)
         # Early leaves are already known to have no hidden children.
         grown = roll_out(field, refiner_of(field, True, device, early_leaves=False), h.depth)
+        if provenance_of(field).roles is not None:
+            grown = _paired(grown, h, visible)
         rows[name] = score(h, grown).iloc[visible + 1 :].mean()
         lifts[name] = _lift(hidden, _families(grown, visible, h.k))
     report = pd.DataFrame(rows).T.rename_axis("predictor")
     report["skill"] = 1 - report["mse"] / (report["mse"]["stay"] or np.nan)
     report["lift"] = lifts
     return report
+
+
+def _paired(grown: Hierarchy, true: Hierarchy, visible: int) -> Hierarchy:
+    """A rollout in which each grown child has the slot of the true one that it fits best."""
+    ours, theirs = (
+        arrays_of(h).child_table(arrays_of(h).tree.offsets[-2], true.k) for h in (grown, true)
+    )
+    nodes = partners = np.flatnonzero(true.node_levels == visible)
+    slots = grown.slots.copy()
+    for _ in range(visible, true.depth):
+        seen, made = theirs[nodes], ours[partners]
+        orders = best_matching(true.centres[seen], seen >= 0, grown.centres[made])
+        made = np.take_along_axis(made, orders, axis=1)
+        slots[made] = np.arange(true.k)
+        nodes, partners = seen[seen >= 0], made[seen >= 0]
+    return Hierarchy.from_parents(
+        grown.parents, grown.centres, slots=slots, scale=grown.scale, p=grown.p
+    )
 
 
 def _families(h: Hierarchy, level: int, k: int) -> tuple[Floats, Bools]:

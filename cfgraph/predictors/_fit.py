@@ -19,7 +19,7 @@ from cfgraph.predictors._gp import gp
 from cfgraph.predictors._nested import Nesting, contracting
 from cfgraph.predictors._resample import resample
 from cfgraph.predictors._samples import Samples
-from cfgraph.rules import Rule, SpanRule
+from cfgraph.rules import NestedRule, Rule, SpanRule
 
 if TYPE_CHECKING:
     import torch
@@ -118,6 +118,7 @@ def fit(
         raise InputError("h is only a root, so it shows no rule; give a depth of at least 1")
     if h.k < 2:
         raise InputError("h never branches, and a field needs K >= 2 children a node")
+    is_estimate = scale is None and arrays_of(h).scale_estimated
     scale = h.scale if scale is None else checks.scale(scale)
     seed, device = checks.integer("seed", seed, 0, 2**63 - 1), devices.resolve(device)
     name, arrays = name_of(predictor), arrays_of(h)
@@ -132,6 +133,8 @@ def fit(
     if basis is not None:
         arrays = dataclasses.replace(arrays, centres=(h.centres - h.centres[0]) @ basis.T)
     choice = _choose(arrays, scale, predictor, options, align, seed, device)
+    if is_estimate and isinstance(choice.rule, NestedRule):
+        scale = max(scale, choice.rule.contraction)  # The typical edge hides the slowest map.
     rule = choice.rule if basis is None else SpanRule(choice.rule, h.centres[0].copy(), basis)
     roles = None if choice.roles is None or (choice.roles == h.slots).all() else choice.roles
     provenance = Provenance(h, roles, choice.name, choice.reason, choice.verdict)

@@ -16,7 +16,9 @@ def best_matching(seen: Floats, present: Bools, predicted: Floats) -> Ints:
     n, k, _ = predicted.shape
     orders = np.empty((n, k), dtype=np.int64)
     for rows in memory.chunks(n, 24 * k * k):
-        costs = np.sum(predicted[rows] ** 2, axis=2)[:, None] - 2 * seen[rows] @ predicted[rows].mT
+        middle = predicted[rows].mean(axis=1, keepdims=True)  # Far from 0, squares lose digits.
+        ours, theirs = predicted[rows] - middle, seen[rows] - middle
+        costs = np.sum(ours**2, axis=2)[:, None] - 2 * theirs @ ours.mT
         costs *= present[rows, :, None]
         costs -= 1e-12 * np.ptp(costs, axis=(1, 2), keepdims=True) * np.eye(k)
         costs[:, np.arange(k), np.arange(k)] -= np.finfo(float).tiny

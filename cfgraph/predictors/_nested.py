@@ -18,11 +18,10 @@ from cfgraph._base.geometry import norms, spectral_norms
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.hierarchy import Arrays
 from cfgraph.predictors._matching import best_matching
+from cfgraph.predictors._register import registered
 from cfgraph.predictors._samples import Samples, roles_of
 from cfgraph.rules import NestedRule
 
-#: A registration tries this many maps at most, on the top levels that have this many nodes.
-_MOST_TRIALS, _TOP_NODES = 2000, 100
 _ROUNDS = 3
 #: Another order of the siblings must leave less than this share of the given order's error.
 _CLEAR_GAIN = 0.5
@@ -48,7 +47,7 @@ class Nesting:
         given = found = cls(arrays, scale, arrays.slots)
         if not align or arrays.tree.depth < 2 or given.is_exact:
             return given
-        rule = dataclasses.replace(given.rule(), matrices=_registered(arrays))
+        rule = dataclasses.replace(given.rule(), matrices=registered(arrays))
         for _ in range(_ROUNDS):
             found = cls(arrays, scale, roles_of(arrays, given._orders(rule)))
             rule = found.rule()
@@ -62,7 +61,7 @@ class Nesting:
     @property
     def is_exact(self) -> bool:
         """Whether the maps reproduce every family to rounding error."""
-        return bool((np.abs(self._misses).max(axis=(1, 2)) <= self.samples.rounding).all())
+        return self.samples.are_rounding(self._misses)
 
     @property
     def spare(self) -> int:
@@ -169,61 +168,3 @@ def contracting(rule: NestedRule) -> NestedRule:
     left, stretches, right = np.linalg.svd(rule.matrices)
     matrices = (left * np.minimum(stretches, _MOST_STRETCH)[:, None]) @ right
     return dataclasses.replace(rule, matrices=matrices)
-
-
-def _registered(arrays: Arrays) -> Floats:
-    """For each child of the root, the matrix that best lays the top of the tree on its subtree.
-
-    A matrix is fixed by where it sends a basis of nodes, so every choice of images is tried.
-    """
-    tree, dim = arrays.tree, arrays.centres.shape[1]
-    depth = int(np.searchsorted(tree.offsets, _TOP_NODES, side="right")) - 2
-    depth = min(max(depth, 2), tree.depth - 1)
-    top = slice(1, tree.offsets[depth + 1])
-    whole, levels = arrays.centres[top] - arrays.centres[0], tree.node_levels[top]
-    basis = _basis(whole, levels)
-    inverse = np.linalg.pinv(whole[basis])
-    owners = tree.propagate(np.where(tree.node_levels == 1, np.arange(len(tree)), 0))
-    matrices, rng = np.zeros((arrays.k, dim, dim)), np.random.default_rng(0)
-    for child in range(*tree.offsets[1:3]):
-        under = np.flatnonzero((owners == child) & (tree.node_levels <= depth + 1))[1:]
-        part, part_levels = (
-            arrays.centres[under] - arrays.centres[child],
-            tree.node_levels[under] - 1,
-        )
-        choices = [np.flatnonzero(part_levels == level) for level in levels[basis]]
-        if not choices or not all(map(len, choices)):
-            continue
-        if np.prod([float(len(options)) for options in choices]) <= _MOST_TRIALS:
-            images = np.array(list(itertools.product(*choices)))
-        else:
-            images = np.stack([rng.choice(options, _MOST_TRIALS) for options in choices], axis=1)
-        apart = np.where(levels[:, None] == part_levels, 0, np.inf)
-        gaps = np.concatenate(
-            [
-                _chamfer((whole @ inverse) @ part[images[rows]], part, apart)
-                for rows in memory.chunks(len(images), 16 * apart.size * dim)
-            ]
-        )
-        # A symmetric tree fits in several ways, and rounding must not choose among them.
-        best = np.argmax(gaps <= gaps.min() + 1e-18 * np.sum(part**2))
-        matrices[arrays.slots[child]] = (inverse @ part[images[best]]).T
-    return matrices
-
-
-def _basis(points: Floats, levels: Ints) -> Ints:
-    """Rows that span the points well, taken from high levels where those will do."""
-    rest, chosen = points.copy(), []
-    while (lengths := norms(rest)).max() > 1e-9 * norms(points).max():
-        # Each level has K times as many images to try as the one above.
-        merit = np.round(lengths / lengths.max() / 3.0**levels, 9)
-        chosen.append(row := int(merit.argmax()))
-        rest -= np.outer(rest @ rest[row], rest[row]) / lengths[row] ** 2
-    return np.array(chosen, dtype=np.int64)
-
-
-def _chamfer(trials: Floats, points: Floats, apart: Floats) -> Floats:
-    """For each trial, the summed squared distances to and from the nearest of the same level."""
-    squared = norms(trials[:, :, None] - points) ** 2 + apart
-    both_ways = np.hstack([squared.min(axis=1), squared.min(axis=2)])
-    return np.sum(both_ways, axis=1, where=np.isfinite(both_ways))

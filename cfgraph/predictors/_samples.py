@@ -99,6 +99,15 @@ class Samples:
         centres = 4 * np.finfo(float).eps * np.abs(self.parents.centres).max() / self.steps
         return 1e-9 * np.abs(self.targets).max() + centres
 
+    def are_rounding(self, misses: Floats) -> bool:
+        """Whether some misses are only rounding errors, where those are small enough to tell.
+
+        One wild coordinate, such as a fill value, makes rounding errors as large as most steps.
+        """
+        allowed, sizes = self.rounding, np.abs(self.targets).max(axis=(1, 2))
+        telling = 2 * np.sum(sizes > 1e4 * allowed) >= np.sum(sizes > 0)
+        return bool(telling and (np.abs(misses).max(axis=(1, 2)) <= allowed).all())
+
     def folds(self, count: int, rng: np.random.Generator) -> list[Bools]:
         """Split the deepest parents into up to ``count`` test sets.
 

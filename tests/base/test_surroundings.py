@@ -4,16 +4,19 @@ import io
 import os
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numba.core.caching
 import numpy as np
 import psutil
 import pytest
 import torch
+from packaging.requirements import Requirement
 
 import cfgraph as cg
-from cfgraph._base import notices
+from cfgraph._base import memory, notices
 from cfgraph._base.compiling import compiled
 from cfgraph.errors import FileError
 

@@ -216,3 +216,13 @@ def test_a_field_with_no_radius_has_one_at_every_depth():
 def test_unknown_metric():
     with pytest.raises(InputError, match="metric"):
         halves().tail(1, "length")
+
+
+def test_a_scale_far_below_the_slowest_map():
+    true = cg.fields.nested_ifs([([[0.97]], [0]), ([[0.15]], [1]), ([[0.1]], [-1])])
+    h, truth = true.rollout(4), true.tail(192).value
+    assert cg.fit(cg.Hierarchy.from_parents(h.parents, h.centres)).depth_within(1e-3) == 233
+    true.scale = 0.15
+    for depth in (4, 192):
+        tail = true.tail(depth)
+        assert tail.lower <= truth / 0.97 ** (192 - depth) <= tail.upper * (1 + 1e-9) < math.inf

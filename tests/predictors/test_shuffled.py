@@ -5,7 +5,7 @@ import pytest
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from tests.trees import branching, random_maps, shuffled
+from tests.trees import branching, lifted, random_maps, shuffled
 
 
 def chamfer(true, field):
@@ -13,7 +13,7 @@ def chamfer(true, field):
 
 
 @pytest.mark.parametrize("predictor", ["nested", "auto"])
-@pytest.mark.parametrize(("k", "dim"), [(2, 1), (2, 2), (3, 2), (3, 3), (5, 2), (4, 3)])
+@pytest.mark.parametrize(("k", "dim"), [(2, 1), (2, 2), (3, 2), (3, 3), (5, 2), (4, 3), (5, 5)])
 def test_three_shuffled_levels_of_nested_maps_are_exact(k, dim, predictor):
     true = cg.fields.nested_ifs(random_maps(k + dim, k, dim)).rollout(5)
     field = cg.fit(shuffled(true.truncate(3)), predictor)
@@ -26,6 +26,32 @@ def test_named_fractals(name):
     field = cg.fit(shuffled(true.truncate(3 if true.k > 2 else 4), 1))
     assert field.verdict.found
     assert chamfer(true, field) < 1e-24
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_of_maps_that_fit_alike_those_that_do_not_mirror_are_taken(seed):
+    true = cg.fields.ifs("dragon", nested=True).rollout(8)
+    assert chamfer(true, cg.fit(shuffled(true.truncate(3), seed))) < 1e-24
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ragged_trees_whose_slots_have_closed_up(seed):
+    true = cg.fields.nested_ifs(random_maps(seed)).rollout(5)
+    kept = (np.random.default_rng(seed).random(len(true)) < 0.9) | (true.node_levels < 2)
+    graph = true.subgraph(np.flatnonzero(true._arrays.tree.propagate(kept, np.logical_and)))
+    field = cg.fit(shuffled(cg.Hierarchy.from_networkx(graph)))
+    assert cg.score(true, field.rollout(5, anchored=False)).chamfer[5] < 1e-24
+
+
+def test_auto_finds_nested_maps_in_many_dimensions():
+    planar = cg.fields.nested_ifs(random_maps(0)).rollout(5)
+    for true in (lifted(planar, 20)[0], cg.fields.nested_ifs(random_maps(0, dim=10)).rollout(5)):
+        assert chamfer(true, cg.fit(shuffled(true.truncate(4)))) < 1e-24
+
+
+def test_a_backtest_pairs_children_whose_slots_mean_nothing():
+    h = shuffled(cg.fields.matched_cfg(1).rollout(6))
+    assert cg.backtest(h, ["gp"], holdout=2).loc["gp", ["skill", "lift"]].min() > 0.99
 
 
 def test_ordered_maps_come_back_in_order():

@@ -115,3 +115,13 @@ def test_uncertainty_is_honest_on_noise_at_every_depth(seen):
     errors = np.linalg.norm(field.rollout(seen + 1).centres - true.centres, axis=1)
     grown = true.node_levels > seen
     assert np.mean(errors[grown] <= 3 * field.uncertainty(seen + 1)[grown]) >= 0.95
+
+
+@pytest.mark.parametrize("wild", ["1e10", "9.97e36", "offset"])
+def test_a_wild_coordinate_does_not_make_noise_exact(wild):
+    points = np.random.default_rng(0).normal(size=(4000, 2))
+    if wild == "offset":
+        points[:, 0] += 1.7e15
+    else:
+        points[0] = float(wild)
+    assert not cg.fit(cg.cluster(points, 3, 4)).verdict
