@@ -36,7 +36,8 @@ def encode(
     heights = points.chunks[0]
     # Where heights are unknown, as after a mask, an error counts rows within its block.
     starts = np.zeros(len(heights)) if np.isnan(heights).any() else np.cumsum((0, *heights))
-    shared = (make_refiner, depth, p, beam, starts.astype(np.int64))
+    # Dask would call a tuple that starts with a function.
+    shared = (depth, p, beam, starts.astype(np.int64), make_refiner)
     return points.rechunk({1: -1}).map_blocks(
         _encode_block,
         dask.delayed(shared, traverse=False),  # One copy of the field, however many blocks.
@@ -46,7 +47,7 @@ def encode(
 
 
 def _encode_block(block: Floats, shared: tuple[Any, ...], block_id: tuple[int, ...] = ()) -> Ints:
-    make_refiner, depth, p, beam, starts = shared
+    depth, p, beam, starts, make_refiner = shared
     checked = checks.floats("points", block, first_row=starts[block_id[0]])
     refiner = make_refiner()
     if refiner.device is not None:  # Dask runs a thread for each core, and they share the GPU.

@@ -16,7 +16,7 @@ from cfgraph.tree import Tree, index_type
 #: Given some nodes and their slots, which of them are to have children. The root always has.
 Selection: TypeAlias = Callable[[Batch, Ints], Bools]
 
-_INSTEAD = "use a smaller depth, or encode() and decode(), which reach any depth without the tree"
+_INSTEAD = "use a smaller depth, or encode(), decode() and tail(), which need no tree"
 #: How many nodes of each level are followed to estimate the size of a tree of unknown shape.
 _SCOUTS = 2048
 

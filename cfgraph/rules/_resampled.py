@@ -45,8 +45,8 @@ class ResampledRule(Rule):
 
     def residuals(self, nodes: Nodes) -> Array:
         xp, donors, edges = array_namespace(nodes.centres), self._donors(nodes), nodes.state["edge"]
-        lengths = xp.clip(norms(edges), 1e-150)
-        excess = xp.clip(xp.log(lengths) - self._mean(nodes.level), *self.excesses)
+        lengths = norms(edges).clip(1e-150)
+        excess = (xp.log(lengths) - self._mean(nodes.level)).clip(*self.excesses)
         sizes = xp.exp(self.slope * (excess * (nodes.level > 0)) + self._mean(nodes.level + 1))
         # Two reflections make the rotation that takes the donor's heading to the node's.
         headings = edges / lengths[:, None]
@@ -98,5 +98,5 @@ def _hashed(keys: Array) -> Array:
 def _reflected(families: Array, normals: Array) -> Array:
     """Each family mirrored along its normal, or as it was if that is about zero."""
     xp, squared = array_namespace(normals), (normals * normals).sum(1)[:, None]
-    doubled = xp.where(squared > 1e-16, 2 * normals / xp.clip(squared, 1e-16), 0.0)
+    doubled = xp.where(squared > 1e-16, 2 * normals / squared.clip(1e-16), 0.0)
     return families - (families * normals[:, None]).sum(2)[..., None] * doubled[:, None]

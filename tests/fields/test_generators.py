@@ -84,7 +84,7 @@ ZERO, PAIR = (lambda x: np.zeros((2, 2))), [[1, 0], [-1, 0]]
         (lambda: cg.fields.reference_packing(3, 40, 1.0), "jammed"),
         (lambda: cg.fields.matched_cfg(0, k=1), "k must"),
         (lambda: cg.fields.admissible_cfg(scale=0.5), "scale"),
-        (lambda: cg.fields.ifs("fern"), "'sierpinski'"),
+        (lambda: cg.fields.ifs("oak"), "'sierpinski'"),
         (lambda: cg.fields.ifs_from_maps([np.sin], [0.0]), "K >= 2"),
         (lambda: cg.fields.ifs_from_maps([np.sin, np.sum], [0.0]), r"maps\[1\] must return"),
         (lambda: cg.fields.ifs_from_maps([np.sin, (1, 2)], [0.0]), r"maps\[1\] must be"),
