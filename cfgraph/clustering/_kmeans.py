@@ -3,6 +3,8 @@
 A level can have many thousands of small nodes, so the loop over them is compiled. Each runs greedy
 k-means++ and then Lloyd's iteration, skipping points whose bounds show that they cannot move
 (Hamerly, "Making k-means even faster", 2010).
+
+``mass`` is a weight for each point. numba compiles the case of ``None`` apart, so it costs nothing.
 """
 
 import math
@@ -43,7 +45,7 @@ def split_level(
     memory.require(
         8 * n * k * (trials + 2 * points.shape[1]), f"k-means with k={k:,}", "choose a smaller k"
     )
-    masses = np.ones(len(rows)) if weights is None else weights[rows] / weights.max()
+    mass = None if weights is None else weights / weights.max()
     draws = rng.random((n, k, trials))
     labels = np.empty(len(rows), dtype=np.int64)
     centres = np.zeros((n, k, points.shape[1]))
@@ -51,7 +53,7 @@ def split_level(
     cuts = np.unique(np.searchsorted(groups, np.linspace(0, len(rows), 8 * threads + 1)))
 
     def work(first: int, last: int) -> None:
-        _split_groups(points, groups, rows, masses, draws, labels, centres, first, last)
+        _split_groups(points, groups, rows, mass, draws, labels, centres, first, last)
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, cuts[:-1], cuts[1:]))
@@ -63,7 +65,7 @@ def _split_groups(
     points: Floats,
     groups: Ints,
     rows: Ints,
-    masses: Floats,
+    mass: Floats | None,
     draws: Floats,
     labels: Ints,
     centres: Floats,
@@ -74,14 +76,14 @@ def _split_groups(
     size = _SAMPLE * k
     for group in range(first, last):
         span = slice(groups[group], groups[group + 1])
-        members, mass, own = rows[span], masses[span], labels[span]
+        members, own = rows[span], labels[span]
         seeds, sampled = centres[group], False
         if len(members) > 2 * size:
             # Steps of the golden ratio spread evenly, and fall in with no period of the rows.
-            sample, equal = _draw(members, mass, np.arange(size) * _GOLDEN % 1), np.ones(size)
-            sampled = _seed(points, sample, equal, draws[group], seeds) == k
+            sample = _draw(members, mass, np.arange(size) * _GOLDEN % 1)
+            sampled = _seed(points, sample, None, draws[group], seeds) == k
             if sampled:
-                _lloyd(points, sample, equal, seeds, own[:size])
+                _lloyd(points, sample, None, seeds, own[:size])
         if not sampled:
             seeds = seeds[: _seed(points, members, mass, draws[group], seeds)]
         if _lloyd(points, members, mass, seeds, own):
@@ -89,9 +91,11 @@ def _split_groups(
 
 
 @_compiled
-def _draw(members: Ints, mass: Floats, shares: Floats) -> Ints:
+def _draw(members: Ints, mass: Floats | None, shares: Floats) -> Ints:
     """The members that lie at these shares of the way through the total mass."""
-    running = np.cumsum(mass)
+    if mass is None:
+        return members[(shares * len(members)).astype(np.int64)]
+    running = np.cumsum(mass[members])
     return members[np.searchsorted(running[:-1], shares * running[-1], side="right")]
 
 
@@ -104,7 +108,9 @@ def _squared(a: Floats, i: int, b: Floats, j: int) -> float:
 
 
 @_compiled
-def _seed(points: Floats, members: Ints, mass: Floats, draws: Floats, centres: Floats) -> int:
+def _seed(
+    points: Floats, members: Ints, mass: Floats | None, draws: Floats, centres: Floats
+) -> int:
     """Choose distinct starting centres, and return how many there are."""
     m, (k, trials) = len(members), draws.shape
     gaps, tried = np.full(m, np.inf), np.empty((trials, m))
@@ -112,9 +118,10 @@ def _seed(points: Floats, members: Ints, mass: Floats, draws: Floats, centres: F
     for count in range(k):
         costs = np.zeros(trials if count else 1)
         for i in range(m):
+            weight = 1.0 if mass is None else mass[members[i]]
             for t in range(len(costs)):
                 squared = _squared(points, members[i], points, candidates[t])
-                tried[t, i] = min(gaps[i], mass[i] * squared)
+                tried[t, i] = min(gaps[i], weight * squared)
                 costs[t] += tried[t, i]
         best = costs.argmin()
         for axis in range(points.shape[1]):
@@ -132,7 +139,9 @@ def _seed(points: Floats, members: Ints, mass: Floats, draws: Floats, centres: F
 
 
 @_compiled
-def _lloyd(points: Floats, members: Ints, mass: Floats, centres: Floats, labels: Ints) -> bool:
+def _lloyd(
+    points: Floats, members: Ints, mass: Floats | None, centres: Floats, labels: Ints
+) -> bool:
     """Alternate labels and centres, ending with labels. Returns whether they converged."""
     m, (k, dim) = len(members), centres.shape
     # Bounds on the distance to a point's own centre, and to any other.
@@ -146,7 +155,7 @@ def _lloyd(points: Floats, members: Ints, mass: Floats, centres: Floats, labels:
         for label, sign in ((labels[i], -1.0), (np.int64(to), 1.0)):
             if label >= 0:
                 counts[label] += sign
-                weight = sign * mass[i]
+                weight = sign if mass is None else sign * mass[members[i]]
                 totals[label] += weight
                 for axis in range(dim):
                     sums[label, axis] += weight * (points[members[i], axis] - origins[label, axis])
@@ -195,16 +204,18 @@ def _two_nearest(points: Floats, row: int, centres: Floats) -> tuple[int, int, f
 
 
 @_compiled
-def _recentre(points: Floats, members: Ints, mass: Floats, centres: Floats, labels: Ints) -> None:
+def _recentre(
+    points: Floats, members: Ints, mass: Floats | None, centres: Floats, labels: Ints
+) -> None:
     """Remove the rounding of running sums, so that equal points have exactly their own centre."""
     sums, totals = np.zeros(centres.shape), np.zeros(len(centres))
     for i in range(len(members)):
-        label = labels[i]
+        label, weight = labels[i], 1.0 if mass is None else mass[members[i]]
         for axis in range(0 if totals[label] else centres.shape[1]):
             centres[label, axis] = points[members[i], axis]
-        totals[label] += mass[i]
+        totals[label] += weight
         for axis in range(centres.shape[1]):
-            sums[label, axis] += mass[i] * (points[members[i], axis] - centres[label, axis])
+            sums[label, axis] += weight * (points[members[i], axis] - centres[label, axis])
     for label in range(len(centres)):
         for axis in range(centres.shape[1] if totals[label] else 0):
             centres[label, axis] += sums[label, axis] / totals[label]
