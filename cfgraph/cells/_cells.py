@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks
+from cfgraph._base.axes import Axes
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells._geometry import Geometry
 from cfgraph.cells._layout import Layout
@@ -32,6 +33,8 @@ class Cells:
     ----------
     tree, centres, radius, p
         A tree, its centres ``(n, d)``, the root's radius and the norm, all taken on trust.
+    axes : Axes, optional
+        How :meth:`Cell.contains` reads a user's points.
 
     Examples
     --------
@@ -45,7 +48,10 @@ class Cells:
     (True, True)
     """
 
-    def __init__(self, tree: Tree, centres: Floats, radius: float, p: float) -> None:
+    def __init__(
+        self, tree: Tree, centres: Floats, radius: float, p: float, axes: Axes | None = None
+    ) -> None:
+        self._axes = axes or Axes()
         self._layout = Layout(tree, centres, float(radius), float(p))
 
     def __len__(self) -> int:
@@ -57,8 +63,8 @@ class Cells:
     def __iter__(self) -> Iterator[Cell]:
         return (Cell(self, node) for node in range(len(self)))
 
-    def __reduce__(self) -> tuple[type[Cells], tuple[Tree, Floats, float, float]]:
-        return Cells, self.definition
+    def __reduce__(self) -> tuple[type[Cells], tuple[Tree, Floats, float, float, Axes]]:
+        return Cells, (*self.definition, self._axes)
 
     @property
     def definition(self) -> tuple[Tree, Floats, float, float]:
@@ -210,7 +216,8 @@ class Cell:
         Parameters
         ----------
         points : array_like of shape (d,) or (n, d)
-            One point, or a table with a point in each row.
+            One point, or a table with a point in each row. The columns of a DataFrame are matched
+            by name. On the globe, points are degrees, or kilometres in three dimensions.
 
         Returns
         -------
@@ -232,8 +239,10 @@ class Cell:
         >>> left.contains([[0, 0], [1, 1], [-3, 0]])
         array([ True, False, False])
         """
-        layout = self._cells._layout
-        table = checks.floats("points", points)
+        layout, axes = self._cells._layout, self._cells._axes
+        table = checks.floats("points", axes.select(points))
+        if axes.lonlat and table.shape[-1:] == (2,):
+            table = axes.read(table[None])[0] if table.ndim == 1 else axes.read(table)
         if table.shape == (layout.dim,):
             return bool(layout.contains(self._node, table[None])[0])
         table = checks.points("points", table, dim=layout.dim, allow_empty=True)

@@ -51,8 +51,10 @@ def run(args: argparse.Namespace) -> None:
 def _within(
     side: nx.DiGraph | cg.Field, names: list[str] | None, args: argparse.Namespace
 ) -> pd.DataFrame:
-    from cfgraph.metrics import usual_metrics
+    from cfgraph.metrics import is_quotient, usual_metrics
 
+    if is_quotient(side):
+        raise InputError("a quotient has no truncations; give its tree, or a second file")
     by = args.quotient or False
     names = names or usual_metrics(side, merged=bool(by))
     table = cg.compare_depths(
@@ -91,9 +93,9 @@ def _between(
 def _read(
     paths: list[Path], indices: list[int] | None, branches: bool
 ) -> list[nx.DiGraph | cg.Field]:
-    from cfgraph.io import TREE_SUFFIXES
+    from cfgraph.io import TREE_SUFFIXES, is_archive
 
-    is_tree = [path.suffix.lower() in TREE_SUFFIXES for path in paths]
+    is_tree = [path.suffix.lower() in TREE_SUFFIXES and not is_archive(path) for path in paths]
     if (indices or branches) and not any(is_tree):
         raise InputError(f"--index and --branches are for files that end in {TREE_SUFFIXES}")
     if indices and len(indices) > len(paths):

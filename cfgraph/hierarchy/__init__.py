@@ -1,9 +1,10 @@
 """Finite hierarchies: the arrays, and their NetworkX face."""
 
+from cfgraph._base.axes import EARTH_RADIUS, Axes
 from cfgraph.hierarchy._arrays import SETTINGS, Arrays, enclosing_radius, estimate_scale, overridden
 from cfgraph.hierarchy._attributes import EDGE_READERS, NODE_READERS
-from cfgraph.hierarchy._axes import EARTH_RADIUS, Axes
 from cfgraph.hierarchy._extras import Extras, Store, free_name
+from cfgraph.hierarchy._from_networkx import axes_of
 from cfgraph.hierarchy._hierarchy import (
     Hierarchy,
     arrays_of,
@@ -12,7 +13,14 @@ from cfgraph.hierarchy._hierarchy import (
     extras_of,
     with_keys,
 )
-from cfgraph.hierarchy._lengths import own_lengths
+from cfgraph.hierarchy._lengths import own_lengths, with_current_weights
+from cfgraph.hierarchy._node_values import (
+    NodeValues,
+    as_series,
+    attribute,
+    attribute_names,
+    node_values,
+)
 from cfgraph.hierarchy._slots import reorder_slots
 from cfgraph.hierarchy._tally import Tally
 
@@ -25,17 +33,24 @@ __all__ = [
     "Axes",
     "Extras",
     "Hierarchy",
+    "NodeValues",
     "Store",
     "Tally",
     "arrays_of",
     "as_hierarchy",
+    "as_series",
     "assemble",
+    "attribute",
+    "attribute_names",
+    "axes_of",
     "enclosing_radius",
     "estimate_scale",
     "extras_of",
     "free_name",
+    "node_values",
     "overridden",
     "own_lengths",
     "reorder_slots",
+    "with_current_weights",
     "with_keys",
 ]

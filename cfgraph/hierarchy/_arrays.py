@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cfgraph._base import checks, memory
+from cfgraph._base.axes import Axes
 from cfgraph._base.geometry import nearest, norms
 from cfgraph._base.notices import warn
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells import Cells
 from cfgraph.errors import InputError
-from cfgraph.hierarchy._axes import Axes
 from cfgraph.tree import Tree, index_type, read_only
 
 #: The fields of :class:`Arrays` that describe the whole tree, and travel in ``G.graph``.
@@ -181,7 +181,7 @@ class Arrays:
     def cells(self) -> Cells:
         """The nested Voronoi cells."""
         self.require_centres("a Voronoi cell")
-        return Cells(self.tree, self.centres, self.radius, self.p)
+        return Cells(self.tree, self.centres, self.radius, self.p, self.axes)
 
     @cached_property
     def lengths(self) -> Floats:

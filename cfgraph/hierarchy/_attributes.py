@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, MutableMapping
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
 from cfgraph.errors import ReadOnlyError
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays
+from cfgraph.hierarchy._arrays import SETTINGS, Arrays, read_length
 from cfgraph.hierarchy._extras import Extras, Store, entry, with_room_for_gaps
 
 Readers: TypeAlias = Mapping[Hashable, Callable[[Arrays, int], Any]]
@@ -60,13 +61,17 @@ def node_source(arrays: Arrays, extras: Extras) -> Source:
 
 
 def edge_source(arrays: Arrays, extras: Extras) -> Source:
-    """The attributes of edges. Without centres, NetworkX's ``weight`` is the given length."""
-    lengths = arrays.given_lengths
-    defaults: Readers = {}
-    if lengths is not None:
-        names = ["length"] if arrays.dim else ["weight", "length"]
-        defaults = dict.fromkeys(names, lambda _, child: entry(lengths, child))
-    return Source(arrays, EDGE_READERS if arrays.dim else _SLOT, extras.edges, {}, defaults)
+    """The attributes of edges. Without centres, NetworkX's ``weight`` follows the ``length``."""
+    lengths, store = arrays.given_lengths, extras.edges
+
+    def length(_: Arrays, child: int) -> float | None:
+        if "length" in store.get(child, ()):
+            return None if math.isnan(own := read_length(store[child]["length"])) else own
+        return None if lengths is None else entry(lengths, child)
+
+    names = ["length"] if arrays.dim else ["weight", "length"]
+    defaults: Readers = {} if arrays.dim and lengths is None else dict.fromkeys(names, length)
+    return Source(arrays, EDGE_READERS if arrays.dim else _SLOT, store, {}, defaults)
 
 
 class Attributes(MutableMapping[Hashable, Any]):

@@ -1,17 +1,20 @@
 """Reading an ordinary NetworkX tree into arrays, keeping all that it carries."""
 
+import json
 import math
 import numbers
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
 
 from cfgraph._base import checks
+from cfgraph._base.axes import Axes
 from cfgraph._base.types import Floats
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
@@ -24,12 +27,12 @@ from cfgraph.hierarchy._attributes import (
     edge_source,
     node_source,
 )
-from cfgraph.hierarchy._axes import Axes
 from cfgraph.hierarchy._extras import Extras, free_name
 
 #: The attributes of one node or edge, whose values are whatever the user put there.
 _Data: TypeAlias = dict[Hashable, Any]
 
+_VECTORS = ("centre", "center", "pos")
 _AXIS = re.compile(r"(?:pos(?:ition)?|coord(?:inate)?)?[ _.]?([xyz])", re.IGNORECASE)
 _PIECE = "Hierarchy.from_networkx(G, root=...) takes the piece that holds one node"
 
@@ -38,14 +41,22 @@ def read_graph(
     graph: nx.Graph,
     centre: str | Sequence[str] | None = None,
     root: Hashable | None = None,
+    *,
+    keep_labels: bool = False,
     **settings: float | None,
 ) -> tuple[Arrays, Extras]:
-    """Convert a graph. Settings that are ``None`` are taken from ``graph.graph``."""
+    """Convert a graph. Settings that are ``None`` are taken from ``graph.graph``.
+
+    Keys become labels. With ``keep_labels`` they replace none on a whole copy of a hierarchy, where
+    they are only the nodes' numbers.
+    """
     if not isinstance(graph, nx.Graph):
         raise InputError(
             f"expected a Hierarchy or a rooted nx.DiGraph; got {type(graph).__name__}. "
             "Points become one through cluster(), and a Field through its rollout()"
         )
+    if bare := centre is None and _was_written_without_centres(graph):
+        centre = []
     if root is None and not graph.is_directed() and len(graph):
         root = _default_root(graph, centre)
     incoming = _incoming_edges(graph, root)
@@ -54,19 +65,22 @@ def read_graph(
     nodes = [graph.nodes[key] for key in keys]
     edges = [incoming[key][1] if key in incoming else {} for key in keys]
     parents = [row_of[incoming[key][0]] if key in incoming else -1 for key in keys]
+    if bare and all(edge.get("weight", 1) == 1 for edge in edges):  # As in any drawing.
+        edges = [{k: v for k, v in edge.items() if k != "weight"} for edge in edges]
 
-    sizes = [node.get("size") for node in nodes]
-    has_sizes = all(map(_is_count, sizes))
+    is_copy = {"address", "level"} <= nodes[0].keys()
+    observed = _marks(nodes) if is_copy else None
     stored = {name: graph.graph[name] for name in SETTINGS if graph.graph.get(name) is not None}
     centres = _centres(keys, nodes, centre)
-    axes = _axes(graph.graph, centres.shape[1]) if centre is None else Axes()
+    axes = axes_of(graph, centres.shape[1]) if centre is None else Axes()
     arrays, rows = Arrays.build(
         parents,
         centres,
         _slots(parents, nodes, edges, rehung=root is not None),
-        sizes if has_sizes else None,
+        _sizes(nodes, gaps=observed is not None),
         given_lengths=None if centres.size else _lengths(edges),
         node_of_row=np.arange(len(keys)),
+        observed=observed,
         axes=axes,
         **overridden(stored, **settings),
     )
@@ -74,14 +88,38 @@ def read_graph(
     taken = {*SETTINGS, *GraphAttributes(arrays, {})}
     extras = Extras(graph={0: {k: v for k, v in graph.graph.items() if k not in taken}})
     on_nodes, on_edges = node_source(arrays, Extras()), edge_source(arrays, Extras())
+    labelled = keep_labels and is_copy and any("label" in node for node in nodes)
+    keyed = not labelled or [keys[row] for row in rows.tolist()] != list(range(len(keys)))
     for node, row in enumerate(rows.tolist()):
         own = _own(nodes[row], on_nodes, node)
-        if "label" in own:
+        if keyed and "label" in own:
             _set_aside(own, "label", own.pop("label"))
-        extras.nodes[node] = {"label": keys[row], **own}
+        extras.nodes[node] = {"label": keys[row], **own} if keyed else own
         if own_edge := _own(edges[row], on_edges, node):
             extras.edges[node] = own_edge
     return arrays, extras
+
+
+def _was_written_without_centres(graph: nx.Graph) -> bool:
+    """Whether this is our own file of a tree without coordinates, where x and y are a layout."""
+    *_, edge = next(iter(graph.edges(data=True)), [{}])
+    if not {"slot", "tree_weight"} <= edge.keys() or "pt_weight" in edge:
+        return False
+    return all(node.keys().isdisjoint((*_VECTORS, "centre_0")) for node in graph.nodes.values())
+
+
+def _marks(nodes: list[_Data]) -> list[Any] | None:
+    """Whether each node was observed, if all of them say."""
+    marks = [node.get("observed") for node in nodes]
+    return marks if all(isinstance(mark, bool) for mark in marks) else None
+
+
+def _sizes(nodes: list[_Data], *, gaps: bool) -> list[Any] | None:
+    """Each node's number of points. With ``gaps``, as in a rollout, it is -1 where unknown."""
+    given = [node.get("size") for node in nodes if "size" in node or not gaps]
+    return (
+        [node.get("size", -1) for node in nodes] if given and all(map(_is_count, given)) else None
+    )
 
 
 def _default_root(graph: nx.Graph, centre: str | Sequence[str] | None) -> Hashable:
@@ -145,11 +183,17 @@ def _direction_hint(graph: nx.DiGraph) -> str:
     )
 
 
-def _axes(attributes: _Data, dim: int) -> Axes:
-    """The axes that a hierarchy left on its copy, if they still suit the centres."""
-    names = attributes.get(AXIS_NAMES)
-    named = isinstance(names, tuple) and all(isinstance(name, str) for name in names)
-    axes = Axes(names if named and names else None, attributes.get(ON_GLOBE) is True)
+def axes_of(graph: nx.Graph, dim: int) -> Axes:
+    """The axes that a hierarchy left on its copy or quotient, if they still suit the centres."""
+    names = graph.graph.get(AXIS_NAMES)
+    if isinstance(names, str):  # JSON, in which files mark a tuple as one.
+        with suppress(ValueError, KeyError):
+            names = json.loads(names, object_hook=itemgetter("tuple"))
+    named = isinstance(names, tuple | list) and all(isinstance(name, str) for name in names)
+    on_globe = graph.graph.get(ON_GLOBE)  # GML has 1 for true.
+    axes = Axes(
+        tuple(names) if named and names else None, isinstance(on_globe, int) and on_globe == 1
+    )
     return axes if axes.fits(dim) else Axes()
 
 
@@ -182,7 +226,7 @@ def _coordinate_names(nodes: Iterable[_Data], centre: str | Sequence[str] | None
     if centre is not None:
         return [centre] if isinstance(centre, str) else list(centre)
     names = dict.fromkeys(name for node in nodes for name in node)
-    for vector in ("centre", "center", "pos"):
+    for vector in _VECTORS:
         if vector in names:
             return [vector]
     # Our own GraphML, read by another tool. Its x and y may since have become a layout.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -10,13 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cfgraph._base import checks, memory
+from cfgraph._base.axes import Axes
 from cfgraph._base.display import html_summary
 from cfgraph._base.notices import warn
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import Arrays
 from cfgraph.hierarchy._attributes import GraphAttributes
-from cfgraph.hierarchy._axes import Axes
 from cfgraph.hierarchy._extras import Extras
 from cfgraph.hierarchy._face import FrozenTree
 from cfgraph.hierarchy._from_networkx import read_graph
@@ -82,7 +83,7 @@ class Hierarchy(FrozenTree):
         levels : sequence of array_like
             The centres of each level from the root down, with shapes
             ``(1, d), (K, d), (K*K, d), ...``. The children of one parent are next to each other, in
-            the order of their parents.
+            the order of their parents. DataFrames with the same columns are matched by name.
         scale : float, optional
             The factor by which steps shrink from one level to the next, in (0, 1]. By default it is
             estimated from the edges, as in :meth:`from_parents`.
@@ -109,7 +110,10 @@ class Hierarchy(FrozenTree):
         """
         if not isinstance(levels, Iterable):
             raise InputError(f"levels must be a list of arrays; got {type(levels).__name__}")
-        tables = [checks.points(f"levels[{i}]", level) for i, level in enumerate(levels)]
+        levels = list(levels)
+        named = [axes for axes in map(Axes.of, levels) if axes.names]
+        axes = named[0] if named and all(map(named[0].is_reordering_of, named)) else Axes()
+        tables = [checks.points(f"levels[{i}]", axes.select(x)) for i, x in enumerate(levels)]
         if not tables:
             raise InputError("levels is empty; give at least the root, with shape (1, d)")
         k = len(tables[1]) if len(tables) > 1 else 2
@@ -123,7 +127,8 @@ class Hierarchy(FrozenTree):
                 )
         centres = np.concatenate(tables)
         parents = (np.arange(len(centres)) - 1) // k
-        return cls.from_parents(parents, centres, scale=scale, radius=radius, p=p)
+        h = cls.from_parents(parents, centres, scale=scale, radius=radius, p=p)
+        return assemble(dataclasses.replace(h._arrays, axes=axes))
 
     @classmethod
     def from_parents(
@@ -216,6 +221,9 @@ class Hierarchy(FrozenTree):
         Each node's old key becomes its ``label``, and its place in ``G`` its row. Other attributes
         are kept; one that disagrees with a built-in of the same name is renamed, as in
         ``original_weight``. Without coordinates, an edge's ``length`` defaults to its ``weight``.
+
+        The rows of a graph are its nodes, even in a copy of a tree that was built from points.
+        To place those again, use :meth:`locate`, or ``points=`` in :meth:`aggregate`.
 
         Parameters
         ----------
@@ -654,11 +662,13 @@ def extras_of(h: Hierarchy) -> Extras:
 
 
 def as_hierarchy(g: nx.DiGraph) -> Hierarchy:
-    """``g`` itself if it is a hierarchy, or else its conversion."""
-    return g if isinstance(g, Hierarchy) else Hierarchy.from_networkx(g)
+    """``g`` itself if it is a hierarchy, or else its conversion. A copy keeps its labels."""
+    return g if isinstance(g, Hierarchy) else assemble(*read_graph(g, keep_labels=True))
 
 
 def with_keys(g: nx.DiGraph) -> tuple[Hierarchy, Sequence[Hashable]]:
     """``g`` as a hierarchy, and the key that each of its nodes has in ``g``."""
-    h = as_hierarchy(g)
-    return h, range(len(h)) if h is g else [label for _, label in h.nodes(data="label")]
+    if isinstance(g, Hierarchy):
+        return g, range(len(g))
+    h = Hierarchy.from_networkx(g)
+    return h, [label for _, label in h.nodes(data="label")]

@@ -1,5 +1,6 @@
 """The lengths that edges have of their own, whatever their centres say."""
 
+import dataclasses
 import math
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import read_length
-from cfgraph.hierarchy._hierarchy import Hierarchy, arrays_of, extras_of
+from cfgraph.hierarchy._hierarchy import Hierarchy, arrays_of, assemble, extras_of
 
 
 def own_lengths(h: Hierarchy) -> Floats:
@@ -45,6 +46,25 @@ def own_lengths(h: Hierarchy) -> Floats:
     if len(missing):
         lengths[missing] = arrays.lengths[missing]
     return lengths
+
+
+def with_current_weights(h: Hierarchy) -> Hierarchy:
+    """``h``, with arrays that hold the weights it shows: without centres, the lengths set since."""
+    arrays, extras = arrays_of(h), extras_of(h)
+    edited = {} if h.dim else {v: own for v, own in extras.edges.items() if "length" in own}
+    if not edited:
+        return h
+    lengths = (
+        np.full(len(h), np.nan) if arrays.given_lengths is None else arrays.given_lengths.copy()
+    )
+    lengths[0], edges = 0, dict(extras.edges)
+    for child, own in edited.items():
+        lengths[child] = length = read_length(own["length"])
+        if isinstance(own["length"], float) and not math.isnan(length):
+            edges[child] = {name: value for name, value in own.items() if name != "length"}
+    return assemble(
+        dataclasses.replace(arrays, given_lengths=lengths), dataclasses.replace(extras, edges=edges)
+    )
 
 
 def _weight_name(own: Mapping[Hashable, Any]) -> str:

@@ -1,3 +1,4 @@
+from .archive import is_archive as is_archive
 from .archive import load as load
 from .archive import save as save
 from .graphml import read_graphml as read_graphml

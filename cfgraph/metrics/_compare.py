@@ -150,17 +150,24 @@ def _warn_if_endless(h: Hierarchy) -> None:
 
 def usual_metrics(g: nx.DiGraph | Field, *, merged: bool = False) -> list[str]:
     """The metrics to report on a field, tree or quotient, or on a tree once it is ``merged``."""
-    names = list(_USUAL)
-    if not isinstance(g, Field) and not is_quotient(g):
-        arrays = arrays_of(h := checked_tree(g)[0])
-        if merged:
-            arrays.require_centres("a quotient")
-        names = names if h.dim else ["tree"]
-        if not h.dim or arrays.given_lengths is not None:
-            with suppress(InputError):
-                own_lengths(h)
-                names.append("length")
-    return [name for name in names if METRICS[name].on_quotient or not (merged or is_quotient(g))]
+    if isinstance(g, Field):
+        return list(_USUAL)
+    if is_quotient(g):
+        held = {
+            "pt": bool(nx.get_node_attributes(g, "centre")),
+            "cell": "cell_exact" in g.graph,
+            "length": all(length is not None for *_, length in g.edges(data="length")),
+        }
+        return [name for name, is_held in held.items() if is_held]
+    arrays = arrays_of(h := checked_tree(g)[0])
+    if merged:
+        arrays.require_centres("a quotient")
+    names = list(_USUAL) if h.dim else ["tree"]
+    if not h.dim or arrays.given_lengths is not None:
+        with suppress(InputError):
+            own_lengths(h)
+            names.append("length")
+    return [name for name in names if not (merged and name == "tree")]
 
 
 def _levels(depths: Iterable[int] | None, usual: int, most: int | None) -> Ints:

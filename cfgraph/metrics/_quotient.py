@@ -1,5 +1,6 @@
 """Merging the nodes that coincide, or that share a label."""
 
+import json
 from collections.abc import Hashable
 
 import networkx as nx
@@ -12,7 +13,7 @@ from cfgraph.hierarchy import SETTINGS, Arrays, Hierarchy, Store, arrays_of, ext
 from cfgraph.metrics._measured import checked_tree
 from cfgraph.metrics._quotient_cells import same_cell
 from cfgraph.metrics._quotient_centres import rounding, same_centre
-from cfgraph.metrics._quotient_graph import merge, set_aside
+from cfgraph.metrics._quotient_graph import carried, merge
 from cfgraph.metrics._quotient_labels import Labels, read_labels, same_label
 
 _GRAPH_BYTES_PER_NODE = 1500
@@ -50,7 +51,8 @@ def quotient(
         counts each point under any member once. Edges have ``weight``, and ``length`` if those of
         ``h`` do. With ``cell_weights``, nodes have ``cell_empty`` (true if every member's cell is),
         and edges that lead into a non-empty cell have ``cell_weight``. Your own attributes stay on
-        the graph, and on each node or edge whose members all have the same value.
+        the graph, and on each node or edge whose members all have the same value. Objects that are
+        not data, such as functions, are left behind.
 
     Raises
     ------
@@ -97,8 +99,10 @@ def quotient(
     if cells:
         settings["cell_exact"] = arrays.cells.exact
     theirs = {name: value for name, value in tree.graph.items() if name not in SETTINGS}
+    if arrays.axes.names:  # As text, since NetworkX's writers refuse a tuple.
+        theirs["point_columns"] = json.dumps(arrays.axes.names)
     graph.graph.update(settings, scale=tree.scale, radius=tree.radius, p=tree.p)
-    graph.graph.update(set_aside(theirs, ("quotient", "tol", "cell_exact")))
+    graph.graph.update(carried(theirs, ("quotient", "tol", "cell_exact")))
     return graph
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import gc
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -79,13 +80,25 @@ def merge(
         return _digraph(node_data, above[edges.firsts], classes[edges.firsts], edge_data)
 
 
-def set_aside(data: _Data, taken: Iterable[Hashable]) -> _Data:
-    """A user's attributes, with new names for those whose own are taken."""
-    data = dict(data)
+def carried(data: _Data, taken: Iterable[Hashable]) -> _Data:
+    """A user's attributes that are data, with new names for those whose own are taken."""
+    data = {name: value for name, value in data.items() if _is_data(value)}
     for name in taken:
         if name in data:
             data[free_name(f"original_{name}", "original_", data)] = data.pop(name)
     return data
+
+
+def _is_data(value: object, depth: int = 8) -> bool:
+    """Whether a value can be written and pickled. One that cannot would spoil the whole graph."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biufcU"
+    if isinstance(value, list | tuple | set | frozenset | dict):
+        items = value.items() if isinstance(value, dict) else value
+        return depth > 0 and all(_is_data(item, depth - 1) for item in items)
+    if isinstance(value, datetime.date | datetime.time):  # Files hold no nanoseconds, and no NaT.
+        return getattr(value, "nanosecond", 0) == 0
+    return isinstance(value, str | int | float | complex | bytes | None)
 
 
 def _weights(h: Hierarchy, cells: bool) -> dict[str, Floats]:
@@ -161,7 +174,7 @@ def _keep_agreed(data: list[_Data], groups: Groups, own: Store, taken: Sequence[
         for row in rest:
             other = own.get(row, {})
             agreed = {k: v for k, v in agreed.items() if k in other and _same(v, other[k])}
-        target.update(set_aside(agreed, taken))
+        target.update(carried(agreed, taken))
 
 
 def _same(a: Any, b: Any) -> bool:

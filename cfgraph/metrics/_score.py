@@ -1,5 +1,7 @@
 """How far a predicted hierarchy is from the true one."""
 
+import dataclasses
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ from cfgraph._base import memory
 from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Arrays, arrays_of, as_hierarchy
+from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, as_hierarchy, assemble
 from cfgraph.metrics._distortion import distortions
 
 _KD_TREE_DIMENSIONS = 16  # Beyond this a k-d tree visits most points, and products are faster.
@@ -21,6 +23,7 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     """Compare two hierarchies on each level that both reach, as in the paper's section F.2.
 
     Nodes are paired by address: the slot, or place among siblings, of each step down from the root.
+    If both trees were built from columns with the same names, coordinates are paired by name.
 
     Parameters
     ----------
@@ -66,6 +69,7 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
         arrays_of(h).require_centres("score")
     if a.dim != b.dim:
         raise InputError(f"true has dimension {a.dim} and predicted {b.dim}; they must be the same")
+    b = _in_columns_of(arrays_of(a), b)
     levels = range(min(a.depth, b.depth) + 1)
     partners = arrays_of(a).tree.truncate(levels[-1]).match(a.slots, arrays_of(b).tree, b.slots)
     shared = np.flatnonzero(partners >= 0)
@@ -83,6 +87,19 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     found = np.bincount(tree.node_levels, minlength=len(levels))
     report["coverage"] = found / np.diff(arrays_of(a).tree.offsets)[: len(levels)]
     return report
+
+
+def _in_columns_of(model: Arrays, h: Hierarchy) -> Hierarchy:
+    """``h``, with its coordinates in the model's order if they have the same names."""
+    arrays = arrays_of(h)
+    if (
+        arrays.axes == model.axes
+        or model.axes.lonlat
+        or not arrays.axes.is_reordering_of(model.axes)
+    ):
+        return h
+    centres = model.axes.read(pd.DataFrame(arrays.centres, columns=arrays.axes.names))
+    return assemble(dataclasses.replace(arrays, centres=centres, axes=model.axes))
 
 
 def _chamfers(a: Arrays, b: Arrays, n_levels: int) -> Floats:

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from cfgraph._base import checks
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
+from cfgraph.hierarchy import NodeValues
 from cfgraph.plot import _canvas, _labels
 from cfgraph.plot._branches import PALETTE, bands, branch_colours
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._map import paint
 from cfgraph.plot._part import Part
-from cfgraph.plot._values import NodeValues
 from cfgraph.plot._view import Globe, View, view_of
 from cfgraph.tree import Tree
 

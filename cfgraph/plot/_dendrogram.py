@@ -8,13 +8,12 @@ from matplotlib.lines import Line2D
 
 from cfgraph._base import checks
 from cfgraph._base.types import Floats, Ints
-from cfgraph.hierarchy import own_lengths
+from cfgraph.hierarchy import Hierarchy, NodeValues, attribute_names, own_lengths
 from cfgraph.metrics import METRICS, edge_weights
 from cfgraph.plot import _canvas, _labels, _values
 from cfgraph.plot._branches import PALETTE, bands, branch_colours, columns
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._part import Part
-from cfgraph.plot._values import NodeValues
 
 _MOST_ADDRESSES, _LONGEST_ADDRESS = 32, 8
 #: The room that a label takes along the axis, in points.
@@ -66,10 +65,9 @@ def dendrogram(
     part = Part.of(h)
     tree = part.tree
     drops, meaning = _drops(part, checks.choice("height", height, (*METRICS, "level")))
-    if labels is None and not part.h.dim and "label" in _values.attribute_names(part.h):
-        names = Looks(part.h, part.nodes, labels="label").labels
-    else:
-        names = Looks(h, part.rows, labels=labels).labels
+    names = Looks(
+        h, part.rows, labels=_names(h) if labels is None and not part.h.dim else labels
+    ).labels
     looks = Looks(h, part.rows, color, size)
     xy = np.column_stack([columns(tree), drops])
     colours = looks.colours
@@ -101,6 +99,13 @@ def dendrogram(
     looks.explain(ax, keys if part.grown.any() else [])
     _canvas.remark(ax, part.remark, "left")
     return ax
+
+
+def _names(g: nx.DiGraph) -> NodeValues | None:
+    """What the nodes are called: their labels, or else an ordinary graph's keys."""
+    if "label" in attribute_names(g):
+        return "label"
+    return None if isinstance(g, Hierarchy) else list(g)
 
 
 def _drops(part: Part, height: str) -> tuple[Floats, str]:

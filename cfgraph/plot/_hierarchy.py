@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base.types import Bools, Floats
 from cfgraph.errors import InputError
+from cfgraph.hierarchy import NodeValues
 from cfgraph.plot import _canvas, _labels
 from cfgraph.plot._branches import bands
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._part import Part
-from cfgraph.plot._values import NodeValues
 from cfgraph.plot._view import View, view_of
 from cfgraph.tree import Tree
 

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from cfgraph._base import checks, files
 from cfgraph._base.notices import needs_extra
 from cfgraph._base.types import FilePath, Ints
+from cfgraph.hierarchy import NodeValues
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._part import Part
-from cfgraph.plot._values import NodeValues
 from cfgraph.plot._view import view_of
 
 

@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from cfgraph._base.types import Floats, Ints
+from cfgraph.hierarchy import NodeValues, attribute_names, node_values
 from cfgraph.plot import _canvas, _values
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._scales import Areas, Classes, Ramp, typed
-from cfgraph.plot._values import NodeValues
 
 
 class Looks:
@@ -36,9 +36,9 @@ class Looks:
         point_color: ArrayLike | None = None,
     ) -> None:
         cloud = cloud or Cloud.none()
-        plain = _is_colour(color) and color not in _values.attribute_names(g)
+        plain = _is_colour(color) and color not in attribute_names(g)
         wanted = {"color": None if plain else color, "size": size, "labels": labels}
-        read = {name: _values.of_nodes(name, g, v) for name, v in wanted.items() if v is not None}
+        read = {name: node_values(name, g, v) for name, v in wanted.items() if v is not None}
         #: The nodes' values for each of the three arguments that gave any.
         self.given = {name: values.iloc[rows] for name, values in read.items()}
         columns: dict[str, pd.Series] = {}

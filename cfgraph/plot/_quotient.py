@@ -7,11 +7,10 @@ from matplotlib.lines import Line2D
 
 from cfgraph._base import checks
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Axes as Space
+from cfgraph.hierarchy import NodeValues, axes_of
 from cfgraph.plot import _canvas, _labels
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._looks import Looks
-from cfgraph.plot._values import NodeValues
 from cfgraph.plot._view import view_of_centres
 
 _NEEDED = {"members", "level"}
@@ -68,7 +67,7 @@ def quotient(
     centres = checks.points("the centres of q", [node["centre"] for node in nodes])
     counts = np.array([len(node["members"]) for node in nodes])
     levels, dim = np.array([node["level"] for node in nodes]), centres.shape[1]
-    view = view_of_centres(centres, levels, _space(q, dim), Cloud.none(dim))
+    view = view_of_centres(centres, levels, axes_of(q, dim), Cloud.none(dim))
     looks = Looks(q, np.arange(len(q)), color, size, labels)
     rows = {node: row for row, node in enumerate(q)}
     edges = np.array([(rows[u], rows[v]) for u, v in q.edges()], dtype=int).reshape(-1, 2)
@@ -98,9 +97,3 @@ def quotient(
     looks.explain(ax, keys, view.emptiest_corner(xy))
     _labels.write(ax, xy, looks.labels)
     return ax
-
-
-def _space(q: nx.DiGraph, dim: int) -> Space:
-    """The axes that a quotient kept from its hierarchy, if they still suit its centres."""
-    space = Space(q.graph.get("point_columns"), q.graph.get("on_globe") is True)
-    return space if space.fits(dim) else Space()

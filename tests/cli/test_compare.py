@@ -90,3 +90,18 @@ def test_an_error_is_one_line(arguments, message, capsys):
     assert main(["compare", *arguments.split()]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_a_saved_tree_may_have_the_suffix_of_a_newick_file():
+    cg.save(FIELD.rollout(3), "saved.tree")
+    pd.testing.assert_frame_equal(table_of("saved.tree"), table_of("tree.cfgraph"))
+
+
+def test_a_quotient_is_compared_under_the_metrics_that_it_has(capsys):
+    cg.write_graphml(cg.quotient(cg.read_tree("two.nwk", index=0), "label"), "q.graphml")
+    table = table_of("q.graphml two.nwk --index 0")
+    assert (table["metric"].tolist(), table["gh_upper"].tolist()) == (["length"], [0])
+    cg.write_graphml(cg.quotient(FIELD.rollout(2), cell_weights=False), "pt.graphml")
+    assert table_of("pt.graphml tree.cfgraph")["metric"].tolist() == ["pt"]
+    assert main(["compare", "q.graphml"]) != 0
+    assert "no truncations" in capsys.readouterr().err

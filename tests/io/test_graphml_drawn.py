@@ -203,10 +203,10 @@ def test_a_moved_node_is_kept_and_reported(path):
     ("options", "message"),
     [
         ({"draw": False, "color": "level"}, "pass draw=True"),
-        ({"color": "levle"}, "color='levle' is not among.*'level'"),
+        ({"color": "levle"}, "color='levle' is not an attribute.*'level'"),
         ({"label": [1, 2]}, "each of the 5 nodes"),
         ({"color": np.zeros((5, 3))}, r"got shape \(5, 3\)"),
-        ({"color": 3}, "each of the 5 nodes"),
+        ({"color": 3}, "one column of values; got 3"),
         ({"color": {9: 1}}, "9, which is not a node"),
         ({"color": "centre"}, "one number or name"),
     ],

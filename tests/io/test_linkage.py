@@ -125,7 +125,9 @@ def test_original_ties_inversions_and_files(method, tmp_path):
 
 
 def test_only_a_whole_linkage_has_an_original():
-    for h in (random_tree(0), sized_tree().truncate(2), sized_tree().copy()):
+    copy = sized_tree().copy()
+    assert np.array_equal(*(cg.to_linkage(h, original=True) for h in (copy, sized_tree())))
+    for h in (random_tree(0), sized_tree().truncate(2), cg.Hierarchy.from_networkx(copy)):
         with pytest.raises(InputError, match="whole tree from from_linkage"):
             cg.to_linkage(h, original=True)
 

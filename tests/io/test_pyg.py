@@ -193,3 +193,11 @@ def test_a_tree_without_coordinates():
     assert (h.dim, h.node_of_row.tolist()) == (0, [1, 2, 0])
     assert h.edges[0, 1] == {"slot": 0, "weight": 1.5, "length": 1.5}
     assert cg.to_pyg(h).x is None
+
+
+def test_names_that_were_taken_come_back():
+    h = chain(3)
+    for name in ("radius", "size", "x", "own_radius"):
+        nx.set_node_attributes(h, len(name), name)
+    nx.set_edge_attributes(h, 2, "index")
+    assert_same_graph(cg.from_pyg(cg.to_pyg(h)), h)

@@ -1,11 +1,13 @@
 """Merging by label, and what a quotient keeps."""
 
 import gc
+import pickle
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import cfgraph as cg
 from cfgraph.errors import InputError
@@ -163,3 +165,20 @@ def test_the_result_is_an_ordinary_graph(h):
 def test_bad_labels(h, by, options, message):
     with pytest.raises(InputError, match=message):
         cg.quotient(h, by, **options)
+
+
+def test_objects_that_are_not_data_are_left_behind(h, tmp_path):
+    for data in (h.nodes[0], h.edges[0, 1], h.graph):
+        data.update(call=lambda: 0, nested=[{"a": len}], gap=pd.NaT, kept=[{"a": (1, None)}])
+    cg.write_graphml(cg.quotient(h), path := tmp_path / "q.graphml")
+    for q in (cg.read_graphml(path), pickle.loads(pickle.dumps(cg.quotient(h)))):
+        for data in (q.nodes[0], q.edges[0, 1], q.graph):
+            assert data.keys() & {"call", "nested", "gap", "kept"} == {"kept"}
+
+
+def test_column_names_do_not_stop_networkx_from_writing(tmp_path):
+    q = cg.quotient(cg.cluster(pd.DataFrame({"a": [0, 1, 5], "b": [0, 1, 2]}), 2, 1))
+    assert cg.plot.quotient(q, ax=Figure().subplots()).get_xlabel() == "a"
+    for data in q.nodes.values():
+        del data["members"], data["centre"]
+    nx.write_graphml(q, tmp_path / "q.graphml")

@@ -70,7 +70,7 @@ def test_the_default_metrics_are_those_that_the_tree_has():
     assert metrics(cg.Hierarchy.from_parents(parents, lengths=lengths)) == ["tree", "length"]
     both = cg.Hierarchy.from_parents(parents, [[0], [-2], [2], [3]], lengths=lengths)
     assert metrics(both) == ["tree", "pt", "cell", "length"]
-    assert metrics(both, quotient=True) == ["pt", "cell"]
+    assert metrics(both, quotient=True) == ["pt", "cell", "length"]
     with pytest.raises(InputError, match="needs centres"):
         metrics(nx.balanced_tree(2, 2), metrics=("tree", "pt", "cell"))
 

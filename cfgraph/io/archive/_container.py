@@ -76,6 +76,12 @@ class Unpacker(Decoder):
         return np.asarray(self._arrays[reference["array"]], order=reference["order"])
 
 
+def is_archive(path: FilePath) -> bool:
+    """Whether a file starts as safetensors do: eight bytes that give the length of JSON text."""
+    with files.reading(path) as stream:
+        return stream.read(9)[4:] == b"\0\0\0\0{"
+
+
 def _checksum(arrays: dict[str, NDArray[Any]]) -> int:
     total = 0
     for name, array in sorted(arrays.items()):

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
-from cfgraph._base import checks
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, arrays_of
+from cfgraph.hierarchy import Hierarchy, NodeValues, arrays_of, attribute, node_values
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._scalars import legal, listed
 from cfgraph.io.graphml import _colours, _layout
 from cfgraph.io.graphml._derived import Derived
-
-#: An attribute's name, a value for each node, or a mapping from some nodes to their values.
-NodeValues: TypeAlias = str | ArrayLike | Mapping[Hashable, object]
 
 #: Longer addresses are not read at a glance, so the nodes of a deeper tree show their numbers.
 _DEEPEST = 12
@@ -38,7 +30,7 @@ def drawing_keys(g: nx.Graph, color: NodeValues | None, label: NodeValues | None
         grown[nodes] = [mark is False or mark is np.False_ for _, mark in g.nodes(data="observed")]
         colours = _colours.of_branches(arrays.tree, grown)[nodes]
     else:
-        colours = _colours.of_values(_values("color", g, color))
+        colours = _colours.of_values(node_values("color", g, color, object))
     centres = arrays.axes.show(arrays.centres)
     if arrays.axes.lonlat:
         centres = _layout.unwrapped(centres)
@@ -79,36 +71,13 @@ def _skeleton(g: nx.Graph) -> tuple[Hierarchy, Ints]:
 
 def _labels(g: nx.Graph, label: NodeValues | None) -> list[str]:
     """The text on each node. Gephi shows the id of one that has none, so that fills the gaps."""
-    values = _attribute(g, "label") if label is None else _values("label", g, label)
+    values = (
+        attribute(g, "label", dtype=object)
+        if label is None
+        else node_values("label", g, label, object)
+    )
     if label is None and values.isna().all() and isinstance(g, Hierarchy) and g.depth <= _DEEPEST:
         column = built_in.columns(arrays_of(g), "node", slice(0, len(g)), ["address"])
         return ["root", *listed(column["address"])[1:]]
     shown = zip(g, values.tolist(), values.isna().tolist(), strict=True)
     return [legal(key if missing else value) for key, value, missing in shown]
-
-
-def _values(argument: str, g: nx.Graph, given: NodeValues) -> pd.Series:
-    """A value for each node of ``g``, in its order."""
-    if isinstance(given, str):
-        if (values := _attribute(g, given)).isna().all():
-            names = list(dict.fromkeys(name for data in g.nodes.values() for name in data))
-            raise InputError(f"{argument}={given!r} is not among the nodes' attributes, {names}")
-        return values
-    if isinstance(given, Mapping):
-        if strays := [key for key in given if key not in g]:
-            raise InputError(f"{argument} has the key {strays[0]!r}, which is not a node")
-        return pd.Series([given.get(key) for key in g], dtype=object)
-    if not isinstance(given, pd.Series | pd.Categorical | list | tuple):
-        given = checks.array(argument, given)
-    if (shape := given.shape if isinstance(given, np.ndarray) else (len(given),)) != (len(g),):
-        raise InputError(
-            f"{argument} must be an attribute's name, or a value for each of the {len(g):,} nodes; "
-            f"got shape {shape}. h.aggregate turns values of rows into values of nodes"
-        )
-    if isinstance(given, pd.Series) and set(given.index) == set(g):
-        return given.reindex(pd.Index(list(g), tupleize_cols=False))
-    return pd.Series(given)
-
-
-def _attribute(g: nx.Graph, name: str) -> pd.Series:
-    return pd.Series([data.get(name) for data in g.nodes.values()], dtype=object, name=name)

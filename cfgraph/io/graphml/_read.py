@@ -69,7 +69,7 @@ def read_graphml(path: FilePath) -> nx.Graph:
 
 def _foreign(document: Document) -> nx.Graph:
     edges = document.tables["edge"]
-    if "centre_0" in document.tables["node"] and "tree_weight" in edges:
+    if "tree_weight" in edges and ("slot" in edges or "centre_0" in document.tables["node"]):
         document.notes.append(
             "cfgraph's header and the scale, radius and p are gone, as after saving in Gephi, so "
             "this is a plain graph; pass them to Hierarchy.from_networkx"

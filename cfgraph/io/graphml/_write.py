@@ -7,7 +7,6 @@ import gzip
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import islice
-from typing import TYPE_CHECKING
 from xml.sax.saxutils import quoteattr
 
 import networkx as nx
@@ -16,7 +15,15 @@ from cfgraph._base import files, memory
 from cfgraph._base.notices import warn
 from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, Store, arrays_of, extras_of, free_name
+from cfgraph.hierarchy import (
+    Hierarchy,
+    NodeValues,
+    Store,
+    arrays_of,
+    extras_of,
+    free_name,
+    with_current_weights,
+)
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._formats import Format, dumps
 from cfgraph.io._scalars import ILLEGAL, Columns, Row, Schema, Types
@@ -25,9 +32,6 @@ from cfgraph.io.graphml import _gephi, _tree
 from cfgraph.io.graphml._cells import cell_keys
 from cfgraph.io.graphml._derived import Derived, checksum
 from cfgraph.io.graphml._xml_write import DOMAINS, Block, document, quoted
-
-if TYPE_CHECKING:
-    from cfgraph.io.graphml._drawing import NodeValues
 
 FORMAT = Format("cfgraph-graphml", 2)
 #: The graph's keys for the header, and for the trees that define any cells among the attributes.
@@ -198,6 +202,7 @@ class _TreeWriter(_Writer):
     """Writes a hierarchy straight from its arrays."""
 
     def survey(self) -> None:
+        self.g = with_current_weights(self.g)
         arrays = self.arrays = arrays_of(self.g)
         self.graph = arrays.settings | extras_of(self.g).graph.get(0, {})
         self.own: dict[str, Store] = {}

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cfgraph._base import memory
-from cfgraph.hierarchy import arrays_of, as_hierarchy, assemble, free_name
+from cfgraph.hierarchy import arrays_of, as_hierarchy, assemble, free_name, with_current_weights
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._columns import transposed
 from cfgraph.io.interchange._addresses import address_column
@@ -48,7 +48,7 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
     1          0     0      1    (0,)     2.0      -2.0
     2          0     1      1    (1,)     3.0       3.0
     """
-    h = as_hierarchy(h)
+    h = with_current_weights(as_hierarchy(h))
     arrays, index = arrays_of(h), pd.RangeIndex(len(h), name="node")
     memory.require(
         len(h) * (128 + 16 * h.dim),

@@ -12,7 +12,7 @@ import numpy as np
 from cfgraph._base import memory
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, arrays_of, free_name
+from cfgraph.hierarchy import Hierarchy, arrays_of, free_name, with_current_weights
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._formats import dumps
 from cfgraph.io._scalars import Columns, Row, Schema, legal, listed
@@ -66,7 +66,7 @@ def to_networkx(g: nx.Graph) -> nx.Graph:
             f"g must be a Hierarchy or another NetworkX graph; got {type(g).__name__}. "
             "A Field gives one through its rollout(depth)"
         )
-    return _of_hierarchy(g) if isinstance(g, Hierarchy) else _of_graph(g)
+    return _of_hierarchy(with_current_weights(g)) if isinstance(g, Hierarchy) else _of_graph(g)
 
 
 def _of_hierarchy(h: Hierarchy) -> nx.DiGraph:

@@ -115,7 +115,7 @@ def from_pyg(
     weights = arrays.lengths if arrays.dim else arrays.given_lengths
     if weights is not None and _are_lengths(items.get("edge_weight"), into[rows[1:]], weights[1:]):
         del items["edge_weight"]
-    nodes, on_edges = _own_tables(items, arrays, edges.shape[1])
+    nodes, on_edges = _own_tables(items, notes.get("renamed", {}), arrays, edges.shape[1])
     if (rows[1:] < rows[:-1]).any():
         nodes[free_name("row", "original_", nodes)] = dict(enumerate(range(n)))
     extras = Extras(store_of(nodes, rows), store_of(on_edges, into[rows]))
@@ -223,7 +223,9 @@ def _are_lengths(weights: object, edges: Ints, lengths: Floats) -> bool:
     return torch.allclose(weights.cpu()[edges], expected, rtol=0, atol=0, equal_nan=True)
 
 
-def _own_tables(items: dict[str, Any], arrays: Arrays, n_edges: int) -> tuple[Table, Table]:
+def _own_tables(
+    items: dict[str, Any], renamed: dict[str, str], arrays: Arrays, n_edges: int
+) -> tuple[Table, Table]:
     n_nodes = len(arrays)
     on_nodes, on_edges = (built_in.fixed_names(arrays, domain) for domain in ("node", "edge"))
     nodes: Table = {}
@@ -235,8 +237,10 @@ def _own_tables(items: dict[str, Any], arrays: Arrays, n_edges: int) -> tuple[Ta
         if key in STRUCTURE or not isinstance(value, list):
             continue
         column = {row: item for row, item in enumerate(value) if item is not None}
-        if len(value) == n_nodes and not (n_nodes == n_edges and key.startswith("edge_")):
-            nodes[free_name(key, "original_", nodes, on_nodes, ["size"])] = column
+        name = renamed.get(key, key)
+        if len(value) == n_nodes and not (n_nodes == n_edges and name.startswith("edge_")):
+            taken = () if key in renamed else ["size"]  # Only a tree that left it free wrote one.
+            nodes[free_name(name, "original_", nodes, on_nodes, taken)] = column
         elif len(value) == n_edges:
-            edges[free_name(key.removeprefix("edge_"), "original_", edges, on_edges)] = column
+            edges[free_name(name.removeprefix("edge_"), "original_", edges, on_edges)] = column
     return nodes, edges

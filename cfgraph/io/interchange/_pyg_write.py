@@ -14,7 +14,14 @@ from torch_geometric.data import Data
 from cfgraph._base import checks, memory
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import SETTINGS, Arrays, arrays_of, as_hierarchy, free_name
+from cfgraph.hierarchy import (
+    SETTINGS,
+    Arrays,
+    arrays_of,
+    as_hierarchy,
+    free_name,
+    with_current_weights,
+)
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._columns import Column, transposed
 from cfgraph.io._formats import dumps
@@ -34,8 +41,9 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     ``node_of_row``. A tree without coordinates has no ``x``, ``pos`` or ``centre``.
 
     Your attributes of nodes and edges come too: as a tensor if all are numbers, else as a list.
-    Those of edges are prefixed with ``edge_``, and a name that is taken with ``own_``. Batching
-    leaves their values alone, even if a name contains ``index``.
+    Those of edges are prefixed with ``edge_``, and a name that is taken with ``own_``, which
+    :func:`from_pyg` takes off again. Batching leaves their values alone, even if a name contains
+    ``index``.
 
     Parameters
     ----------
@@ -58,7 +66,7 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     >>> cg.from_pyg(data)
     <Hierarchy: 13 nodes, depth 2, k=3, dim=2, scale=1>
     """
-    h = as_hierarchy(h)
+    h = with_current_weights(as_hierarchy(h))
     if not (isinstance(dtype, torch.dtype) and dtype.is_floating_point):
         raise InputError(f"dtype must be a floating-point type, as torch.float32; got {dtype!r}")
     arrays, n = arrays_of(h), len(h)
@@ -66,11 +74,14 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     memory.require(n * row_bytes, f"a PyG graph of {n:,} nodes", "truncate the tree")
     items = _built_in(arrays, dtype)
     own: dict[Hashable, object] = {}
+    renamed = {}
     for domain, prefix, first in (("node", "", 0), ("edge", "edge_", 1)):
         for name, column in transposed(built_in.own_attributes(h, domain)[0]).items():
-            key = free_name(f"{prefix}{name}", "own_", _RESERVED, own)
+            key = free_name(wanted := f"{prefix}{name}", "own_", _RESERVED, own)
+            if key != wanted:
+                renamed[key] = wanted
             own[key] = _tensor_or_list(column, range(first, n), dtype)
-    items[layout.NOTES] = _notes(arrays, own)
+    items[layout.NOTES] = _notes(arrays, own, renamed)
     if verbatim := frozenset(filter(layout.is_taken_for_index, map(str, own))):
         items[layout.VERBATIM] = verbatim
     data = layout.VerbatimData() if verbatim else Data()
@@ -111,7 +122,7 @@ def _rows(arrays: Arrays) -> Ints:
     return np.empty(0, np.int64) if arrays.node_of_row is None else arrays.node_of_row
 
 
-def _notes(arrays: Arrays, own: Container[Hashable]) -> str:
+def _notes(arrays: Arrays, own: Container[Hashable], renamed: dict[Hashable, str]) -> str:
     notes: dict[str, object] = {
         "fingerprint": layout.fingerprint(arrays.tree.parents, arrays.slots, _rows(arrays)),
         "point_columns": arrays.axes.names,
@@ -119,6 +130,7 @@ def _notes(arrays: Arrays, own: Container[Hashable]) -> str:
         "focus": None if arrays.focus is None else int(arrays.focus),
         "observed": None if "observed" in own else "all" if arrays.observed is None else "marked",
         "length": (arrays.given_lengths is not None and "edge_length" not in own) or None,
+        "renamed": renamed or None,
     }
     return dumps({name: note for name, note in notes.items() if note is not None})
 

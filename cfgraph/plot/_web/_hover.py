@@ -5,6 +5,7 @@ import pandas as pd
 from bokeh import models
 
 from cfgraph._base.types import Ints
+from cfgraph.hierarchy import attribute, attribute_names
 from cfgraph.plot import _values
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._part import Part
@@ -59,9 +60,9 @@ def _told(values: pd.Series) -> list[str]:
 def _facts(part: Part, looks: Looks) -> list[tuple[str, pd.Series]]:
     """Pairs of a name and a value for each node of the part."""
     h, space = part.h, part.arrays.axes
-    names = [name for name in _values.attribute_names(h) if name not in _UNTOLD]
+    names = [name for name in attribute_names(h) if name not in _UNTOLD]
     told = [("node", pd.Series(part.nodes))]
-    told += [(str(name), _values.attribute(h, name, part.nodes)) for name in names]
+    told += [(str(name), attribute(h, name, part.nodes)) for name in names]
     if (lengths := part.arrays.given_lengths) is not None:
         told.append(("edge length", pd.Series(np.append(np.nan, lengths[1:])[part.nodes])))
     if h.dim <= _MOST_COORDINATES:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import numbers
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ from cfgraph.errors import InputError
 
 #: The Earth's mean radius, in kilometres.
 EARTH_RADIUS = 6371.0088
+#: What marks a column's name as a longitude and as a latitude, the surest signs first.
+_SIGNS = (
+    (r"longitud|\b(lon|lng)|(long?|lng)\b", r"latitud|\blat|lat\b"),
+    (r"\b(x|east|easting|ra)\b", r"\b(y|north|northing|dec)\b"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,9 +45,13 @@ class Axes:
         names = _column_names(points)
         if names is not None and len(set(names)) < len(names):
             names = None
-        if lonlat and names and len(names) == 2 and names[0].lower().startswith("lat"):
+        if lonlat and names and len(names) == 2 and _eastness(names[0]) < _eastness(names[1]):
             names = names[::-1]
         return cls(names, bool(lonlat))
+
+    def is_reordering_of(self, other: Axes) -> bool:
+        """Whether both have names, and the same ones in some order."""
+        return bool(self.names) and set(self.names or ()) == set(other.names or ())
 
     def fits(self, dim: int) -> bool:
         """Whether these can be the axes of centres in ``dim`` dimensions."""
@@ -85,6 +95,12 @@ def _column_names(points: object) -> tuple[str, ...] | None:
     columns = list(getattr(points, "columns", ()))
     named = all(isinstance(column, str | numbers.Real | tuple) for column in columns)
     return tuple(map(str, columns)) if named and columns != list(range(len(columns))) else None
+
+
+def _eastness(name: str) -> list[int]:
+    """A key that sorts the name of a latitude before that of a longitude."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    return [bool(re.search(lon, words)) - bool(re.search(lat, words)) for lon, lat in _SIGNS]
 
 
 def _on_globe(degrees: Floats, first_row: int) -> Floats:
