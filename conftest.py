@@ -1,6 +1,7 @@
 """Fixtures for the tests, and for the examples in docstrings and docs."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -13,7 +14,10 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 @pytest.fixture(autouse=True)
 def _examples_run_in_a_temporary_folder(request):
     if isinstance(request.node, pytest.DoctestItem):
-        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+        folder = request.getfixturevalue("tmp_path")
+        request.getfixturevalue("monkeypatch").chdir(folder)
+        if request.path.suffix == ".md":  # The pages read the example files.
+            shutil.copytree(request.config.rootpath / "data", folder / "data")
 
 
 @pytest.fixture(autouse=True)
