@@ -118,12 +118,13 @@ def _nested_maps(points: pd.DataFrame, args: argparse.Namespace) -> cg.Field | N
         return None
     if points.shape[1] > MOST_DIMENSIONS and args.k is not None:
         return None
+    print("Looking for nested maps in the points...", flush=True)
     try:
         field = cg.fit_points(points, args.k, seed=args.seed)
     except InputError as error:
         print(f"Nested maps were not sought: {error}.")
         return None
-    print(f"Nested maps, from the points: {field.verdict}")
+    print(field.verdict)
     return field if field.verdict else None
 
 

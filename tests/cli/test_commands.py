@@ -60,7 +60,7 @@ def test_grow_with_a_predictor_seeks_no_maps(options, said, capsys):
     assert main(f"grow points.csv --columns x,y --depth 5 {options}".split()) == 0
     printed = capsys.readouterr().out
     assert said in printed
-    assert "Nested maps" not in printed
+    assert "nested maps" not in printed
 
 
 def test_grow_on_few_points_and_on_the_globe(capsys):

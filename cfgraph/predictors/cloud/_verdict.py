@@ -38,8 +38,8 @@ def judge(model: Model, seen: Floats, unseen: Floats, rng: np.random.Generator) 
     leads = min(map(remoteness, rivals), key=np.mean) - remoteness(model.sample(size, rng))
     nearer = math.exp(leads.mean())
     measured = (
-        f"The {len(unseen):,} held-out points lie {nearer:.2f} times as near to the attractor of "
-        f"{model.system.k} maps as to a smoothed copy of the other points"
+        f"On {len(unseen):,} held-out points, {model.system.k} maps score {nearer:.2f}, where 1 is "
+        "no nearer than a smoothed copy of the cloud"
     )
     if nearer < _NEARER:
         return Verdict(False, nearer, f"{measured}, and a rule needs more than {_NEARER}.")
