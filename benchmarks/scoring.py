@@ -33,8 +33,8 @@ def run(data: Path | None) -> Iterator[Row]:
         cg.Hierarchy.from_parents(np.arange(n) - 1, np.sqrt(np.arange(n))[:, None])
         for n in (20_000, 5_000)
     )
-    ours, theirs = race(lambda: cg.score(long, long), lambda: cg.score(short, short))
-    yield Row("`score`, a chain of 20,000", "a chain of 5,000", ours, theirs, 6)
+    longer, shorter = race(lambda: cg.score(long, long), lambda: cg.score(short, short))
+    yield Row("`score`, a chain of 20,000", "a chain of 5,000", longer, shorter, 6)
 
 
 def _matrix(h: cg.Hierarchy) -> Floats:

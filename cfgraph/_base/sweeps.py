@@ -12,8 +12,13 @@ from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Ints
 
 _ADD, _MULTIPLY, _MAXIMUM, _MINIMUM = range(4)
-_ON_NUMBERS = {np.add: _ADD, np.multiply: _MULTIPLY, np.maximum: _MAXIMUM, np.minimum: _MINIMUM}
-_ON_BOOLS = _ON_NUMBERS | {np.logical_or: _MAXIMUM, np.logical_and: _MINIMUM}
+_ON_NUMBERS: dict[np.ufunc, int] = {
+    np.add: _ADD,
+    np.multiply: _MULTIPLY,
+    np.maximum: _MAXIMUM,
+    np.minimum: _MINIMUM,
+}
+_ON_BOOLS: dict[np.ufunc, int] = _ON_NUMBERS | {np.logical_or: _MAXIMUM, np.logical_and: _MINIMUM}
 
 
 def can_fold(op: np.ufunc, dtype: np.dtype[Any]) -> bool:

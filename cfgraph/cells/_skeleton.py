@@ -209,7 +209,8 @@ def _drop_planes(planes: Floats, edges: Floats, radius: float, slack: float) -> 
         for side in range(FIRST_PLANE, SECOND_PLANE + 1):
             plane = int(edges[i, side])
             planes[plane, _MARK] = 1
-            planes[plane, CURVED] = max(planes[plane, CURVED], curved)
+            if curved:
+                planes[plane, CURVED] = 1
     present = len(edges) > 0
     for i in range(len(planes)):  # A face without edges is a whole disc, or nothing.
         offset = planes[i, OFFSET]

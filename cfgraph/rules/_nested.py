@@ -100,7 +100,8 @@ class _Gauge(NamedTuple):
         Every path starts with some word ``u`` of a given length, and goes on in a copy of the
         whole. So the height ``H`` is at most ``length(u) + |A_u| H`` for one of them.
         """
-        matrices, offsets = np.linalg.solve(ball, matrices @ ball), np.linalg.solve(ball, offsets.T)
+        inverse = np.linalg.inv(ball).astype(np.float64)
+        matrices, offsets = inverse @ matrices @ ball, inverse @ offsets.T
         lengths: Floats = np.zeros(1)
         products, largest, height = np.eye(len(ball))[None], [1.0], math.inf
         while len(largest) == 1 or len(products) * matrices.size <= _MOST_ENTRIES:

@@ -38,8 +38,8 @@ def of_values(values: pd.Series) -> Floats:
     """A colour for each class, or a scale for amounts. Text like ``#ff8800`` is a colour itself."""
     if not all(isinstance(value, Hashable) for value in values):
         raise InputError("color must give a node one number or name, not a list or an array")
-    values = values.reset_index(drop=True).replace([np.inf, -np.inf], np.nan)
-    known = values.dropna()
+    values = values.reset_index(drop=True)
+    known = values[values.notna() & ~values.isin([np.inf, -np.inf])]
     colours = np.full((len(values), 3), _MISSING)
     if len(known):
         colours[known.index] = _of_known(known)
