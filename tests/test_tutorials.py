@@ -70,6 +70,8 @@ STRICT = "import warnings, cfgraph; warnings.simplefilter('error', cfgraph.Cfgra
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_notebook(path, tmp_path, monkeypatch):
     notebook = nbformat.read(path, as_version=4)
+    if path.stem == "metric_completions":
+        pytest.importorskip("gudhi")  # Some platforms have no wheel of it.
     nbformat.validate(notebook)
     assert notebook.metadata.kernelspec.name == "python3"
     assert not any(cell.get("outputs") for cell in notebook.cells), "clear the outputs"
