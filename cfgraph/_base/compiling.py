@@ -16,3 +16,8 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return numba.njit(nogil=True, **options)(function)
 
     return decorate
+
+
+def thread_count() -> int:
+    """How many threads may run compiled loops at once. ``NUMBA_NUM_THREADS`` sets it."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]

@@ -10,11 +10,10 @@ k-means++ and then Lloyd's iteration, skipping points whose bounds show that the
 import math
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 
 from cfgraph._base import memory
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, thread_count
 from cfgraph._base.types import Floats, Ints
 
 _MAX_ITERATIONS = 300
@@ -49,7 +48,7 @@ def split_level(
     draws = rng.random((n, k, trials))
     labels = np.empty(len(rows), dtype=np.int64)
     centres = np.zeros((n, k, points.shape[1]))
-    threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = thread_count()
     cuts = np.unique(np.searchsorted(groups, np.linspace(0, len(rows), 8 * threads + 1)))
 
     def work(first: int, last: int) -> None:

@@ -7,10 +7,10 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
-import numba
 import numpy as np
 from array_api_compat import array_namespace, device
 
+from cfgraph._base.compiling import thread_count
 from cfgraph._base.types import Array, Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.quantisation._books import Books
@@ -19,7 +19,7 @@ from cfgraph.rules import Nodes, Rule, State
 #: Untrained levels take turns with up to this many trained ones.
 TURNS = 4
 #: The points that one thread encodes at a time.
-_BLOCK = 1024
+_BLOCK = 2048
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -114,8 +114,15 @@ class LocalRule(Rule):
                 if level < self.top:
                     places = places * k + slots
 
-        blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
-        threads = min(numba.config.NUMBA_NUM_THREADS, len(blocks))  # type: ignore[attr-defined]
+        def descend_all(starts: range) -> None:
+            for start in starts:
+                descend(slice(start, start + _BLOCK))
+
+        starts = range(0, len(points), _BLOCK)
+        threads = max(min(thread_count(), len(starts)), 1)
+        # This thread takes a share too, since waking another costs as much as a small block.
         with ThreadPoolExecutor(threads) as pool:
-            list((pool.map if threads > 1 else map)(descend, blocks))
+            others = pool.map(descend_all, [starts[i::threads] for i in range(1, threads)])
+            descend_all(starts[::threads])
+            list(others)
         return addresses

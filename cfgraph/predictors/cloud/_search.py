@@ -13,10 +13,10 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from scipy.special import digamma
 
+from cfgraph._base.compiling import thread_count
 from cfgraph._base.types import Floats
 from cfgraph.predictors.cloud._cloud import neighbours
 from cfgraph.predictors.cloud._collage import Collage
@@ -53,7 +53,7 @@ class _Candidate(NamedTuple):
 
 def search(cloud: Floats, counts: range, rng: np.random.Generator) -> Model:
     """The best model found for a whitened, shuffled cloud, with one of these numbers of maps."""
-    with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
+    with ThreadPoolExecutor(thread_count()) as pool:
         return _Search(cloud, counts, rng, pool).run()
 
 
