@@ -93,6 +93,12 @@ class Cells:
         """
         return read_only(self._geometry.survey(measure=True))
 
+    def weights(self, scale: float) -> Floats:
+        """The ``cell`` metric's weight of the edge into each node, which is the paper's (7)."""
+        tree, _, radius, _ = self.definition
+        factors = np.r_[0, scale ** np.arange(tree.depth)] * radius
+        return np.repeat(factors, np.diff(tree.offsets)) * self.gaps
+
     @cached_property
     def holds_centre(self) -> Bools:
         """Whether each node's centre lies in its own cell."""

@@ -8,6 +8,7 @@ from cfgraph.fields._ifs import BENCHMARKS, ifs, ifs_from_maps
 from cfgraph.fields._nested import nested_ifs
 from cfgraph.fields._packing import reference_packing
 from cfgraph.fields._provenance import Provenance, Verdict
+from cfgraph.fields._tails import NESTED_FORM
 
 # These are public. The other names above serve the rest of the package.
 __all__ = [

@@ -34,10 +34,8 @@ _MOST_REFINED, _MOST_WORK = 500_000, 2e9
 #: Certified ends are moved out by this share, to cover rounding.
 _ROUNDING = 1e-12
 _DEEPEST = 4096
-_NO_LIMIT = (
-    "its edges do not shrink, so it has no limit; maps have one in the nested form, as "
-    "ifs(name, nested=True) or nested_ifs(maps)"
-)
+#: What to tell the user of a field or tree whose edges do not shrink.
+NESTED_FORM = "maps have a limit in the nested form, as ifs(name, nested=True) or nested_ifs(maps)"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,7 +61,8 @@ class Tails:
         while (tail := self.at(depth, metric, eps)).upper > eps:
             if depth >= _DEEPEST or (tail.upper == math.inf and (tail.certified or depth > 8)):
                 raise InputError(
-                    f"no depth brings this field within {eps:g} under {metric!r}: {_NO_LIMIT}"
+                    f"no depth brings this field within {eps:g} under {metric!r}: its edges do not "
+                    f"shrink, so it has no limit; {NESTED_FORM}"
                 )
             too_shallow, depth = depth, 2 * depth + 1
         while depth - too_shallow > 1:
@@ -143,7 +142,7 @@ class Tails:
                 continue
             tree, centres, _, _ = _rollout.grow(self.refiner, deep)
             cells = Cells(tree, centres, self.radius(), self.p)
-            weights = self.radius() * self._scale ** (tree.node_levels - 1.0) * cells.gaps
+            weights = cells.weights(self._scale)
             runs: Floats = tree.propagate(np.where(tree.node_levels > depth, weights, 0))
             going = np.nanmax(runs[tree.node_levels == deep], initial=-np.inf) + bound(deep)
             lower = float(np.nanmax(runs))

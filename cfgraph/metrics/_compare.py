@@ -12,7 +12,7 @@ from cfgraph._base import checks
 from cfgraph._base.notices import warn
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.fields import Field
+from cfgraph.fields import NESTED_FORM, Field
 from cfgraph.hierarchy import Hierarchy, arrays_of, own_lengths
 from cfgraph.metrics import _completions
 from cfgraph.metrics._measured import checked_tree, is_quotient, measure_tree, warn_of_empty_cells
@@ -144,7 +144,7 @@ def _warn_if_endless(h: Hierarchy) -> None:
     if last >= 0.97 * before > 0:
         warn(
             f"this tree's edges do not shrink with depth, so under 'pt' there is no limit, and the "
-            f"distances fall only because it ends at depth {h.depth}; {_completions.NESTED_FORM}"
+            f"distances fall only because it ends at depth {h.depth}; {NESTED_FORM}"
         )
 
 

@@ -8,7 +8,7 @@ from cfgraph._base import memory
 from cfgraph._base.estimates import Estimate
 from cfgraph._base.notices import warn
 from cfgraph.errors import TooLargeError
-from cfgraph.fields import Field
+from cfgraph.fields import NESTED_FORM, Field
 from cfgraph.hierarchy import Hierarchy, arrays_of
 from cfgraph.metrics._measured import Measured, measure
 from cfgraph.metrics._weights import METRICS
@@ -25,7 +25,6 @@ _DEEPEST = 200
 #: Stopping each branch by itself is slower for each node, so it is tried at about this size first,
 #: and must save this factor.
 _TRIAL_NODES, _WORTH_SAVING = 1000, 4
-NESTED_FORM = "maps have a limit in the nested form, as ifs(name, nested=True) or nested_ifs(maps)"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ from cfgraph._base import checks
 from cfgraph._base.estimates import Estimate
 from cfgraph._base.notices import warn
 from cfgraph.errors import InputError
-from cfgraph.fields import Field
+from cfgraph.fields import NESTED_FORM, Field
 from cfgraph.hierarchy import Arrays, arrays_of
 from cfgraph.metrics._dimension_bounds import proved_range
 from cfgraph.metrics._dimension_estimates import from_levels, from_walk
@@ -102,8 +102,7 @@ def _of_field(field: Field, metric: str) -> Estimate:
             if tail.upper == math.inf:
                 raise InputError(
                     f"this field has no boundary under {metric!r}, since its edges do not shrink; "
-                    "maps have one in the nested form, as ifs(name, nested=True) or "
-                    'nested_ifs(maps), under "pt"'
+                    f'{NESTED_FORM}, under "pt"'
                 )
             if tail.certified and tail.upper == 0:
                 return Estimate(0.0, 0.0, 0.0, True)

@@ -38,11 +38,6 @@ def _tree_weights(arrays: Arrays) -> Floats:
     return np.repeat(np.r_[0, powers[1:]], np.diff(arrays.tree.offsets))
 
 
-def _cell_weights(arrays: Arrays) -> Floats:
-    factors = np.r_[0, arrays.scale ** np.arange(arrays.tree.depth)] * arrays.radius
-    return np.repeat(factors, np.diff(arrays.tree.offsets)) * arrays.cells.gaps
-
-
 def _given_lengths(arrays: Arrays) -> Floats:
     return arrays.lengths if arrays.given_lengths is None else arrays.given_lengths
 
@@ -71,7 +66,7 @@ METRICS = {
         on_quotient="weight",
     ),
     "cell": Metric(
-        weigh=_cell_weights,
+        weigh=lambda a: a.cells.weights(a.scale),
         tail_bound=lambda a, depth: theory.tail_bound(
             "cell", depth, scale=a.scale, radius=a.radius
         ),

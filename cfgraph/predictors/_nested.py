@@ -49,7 +49,10 @@ class Nesting:
             return given
         rule = dataclasses.replace(given.rule(), matrices=registered(arrays))
         for _ in range(_ROUNDS):
-            found = cls(arrays, scale, roles_of(arrays, given._orders(rule)))
+            roles = roles_of(arrays, given._orders(rule))
+            if np.array_equal(roles, found.roles) and found is not given:
+                break  # The same roles would give the same maps again.
+            found = cls(arrays, scale, roles)
             rule = found.rule()
         return found if found._error < _CLEAR_GAIN * given._error else given
 
