@@ -125,7 +125,10 @@ def _nested_maps(points: pd.DataFrame, args: argparse.Namespace) -> cg.Field | N
         print(f"Nested maps were not sought: {error}.")
         return None
     print(field.verdict)
-    return field if field.verdict else None
+    if field.verdict:
+        return field
+    print("Looking for a rule in a tree of clusters instead...", flush=True)
+    return None
 
 
 def _from_tree(points: Floats | pd.DataFrame, depth: int, args: argparse.Namespace) -> cg.Field:

@@ -21,6 +21,7 @@ def print_test(
         report = cg.backtest(seen, ["average", "affine", "gp", predictor], seed=seed, device=device)
         print(f"Backtest: levels 0-{seen.depth - 1} seen, level {seen.depth} predicted")
         print(report.to_string(float_format="{:.4g}".format))
+        print("Even noise has skill. It is lift that tells a rule from noise; 1 is perfect.")
         lift = report.loc[predictor, "lift"]
     if field.verdict is not None:
         print(f"On levels 0-{seen.depth}, auto chose {field.predictor}: {field.reason}.")
@@ -45,8 +46,8 @@ def print_advice(n_points: int, k: int, observed: int) -> None:
     """Say that the grown levels are made up, and name the two honest ways to go deeper."""
     supported = max(int(math.log(max(n_points / _POINTS_A_NODE, 1), k)), 1)
     print(
-        f"Levels past {observed} are not a prediction: they say nothing about your data, and their "
-        "nodes have observed = false.\n"
+        f"Levels past {observed} are not a prediction: nothing in your data bears them out, and "
+        "their nodes have observed = false.\n"
         f"These points support about {supported} real level{'s' * (supported > 1)}: use "
         f"--observed {supported} --depth {supported}. For made-up detail with the statistics of "
         "your data, use --predictor resample."
