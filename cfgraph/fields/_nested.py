@@ -57,10 +57,11 @@ def nested_ifs(
     """
     require_maps(maps)
     start = None if root is None else checks.point("root", root)
+    dim = 1
     if start is not None:
         dim = len(start)
-    else:
-        dim = np.size(maps[0][1]) if isinstance(maps[0], Sequence) and len(maps[0]) == 2 else 1
+    elif isinstance(maps[0], Sequence) and len(maps[0]) == 2:
+        dim = checks.array("maps[0]", maps[0][1]).size
     pairs = (affine_pair(i, pair, dim, "a pair") for i, pair in enumerate(maps))
     matrices, shifts = map(np.array, zip(*pairs, strict=True))
     shares = _shares(weights, len(maps))

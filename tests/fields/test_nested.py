@@ -2,6 +2,7 @@ from functools import reduce
 
 import numpy as np
 import pytest
+import torch
 from scipy.spatial import KDTree
 
 import cfgraph as cg
@@ -64,6 +65,12 @@ def test_maps_may_contract_only_in_units_of_their_own():
     )
 
 
+def test_maps_may_be_tensors():
+    dragon = cg.fields.ifs("dragon", nested=True)
+    field = cg.fields.nested_ifs([tuple(map(torch.tensor, pair)) for pair in dragon.rule.maps])
+    np.testing.assert_allclose(field.rollout(4).centres, dragon.rollout(4).centres, atol=1e-12)
+
+
 HALF = ([[0.5]], [0])
 
 
@@ -72,6 +79,7 @@ HALF = ([[0.5]], [0])
     [
         (lambda: cg.fields.nested_ifs([HALF]), "K >= 2"),
         (lambda: cg.fields.nested_ifs([np.sin, np.cos]), r"maps\[0\] must be a pair"),
+        (lambda: cg.fields.nested_ifs([([[0.5]], [0, [1]]), HALF]), r"maps\[0\] must be a rect"),
         (lambda: cg.fields.nested_ifs([HALF, (np.eye(2), [0, 0])]), r"maps\[1\]"),
         (lambda: cg.fields.nested_ifs([HALF, ([[1.5]], [1])]), r"maps\[1\] stretches"),
         (lambda: cg.fields.nested_ifs([HALF, HALF], weights=[1, -1]), "none negative"),
