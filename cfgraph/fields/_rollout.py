@@ -155,7 +155,7 @@ def _level_sizes(refiner: Refiner, depth: int) -> list[int]:
         sizes.append(new + sum(seen[level : level + 1]))
         if new > 1e250:
             break
-    _require_room(refiner, depth, sum(sizes), "over " * (len(sizes) <= depth))
+    _require_room(refiner, depth, sum(sizes), "over " if len(sizes) <= depth else "")
     return sizes
 
 
@@ -176,7 +176,8 @@ def _estimated_size(refiner: Refiner, depth: float, select: Selection | None) ->
 
 def _require_room(refiner: Refiner, depth: float, count: float, roughly: str) -> None:
     size = f"{round(count):,}" if count < 1e15 else f"1e{math.log10(count):.0f}"
-    what = f"a rollout{f' to depth {depth}' * (depth < math.inf)} ({roughly}{size} nodes)"
+    rollout = "a rollout" if depth == math.inf else f"a rollout to depth {depth}"
+    what = f"{rollout} ({roughly}{size} nodes)"
     memory.require(count * (8 * refiner.dim + 16), what, _INSTEAD)
     if refiner.device is not None:
         free = devices.free_bytes(refiner.device) * 3 // 4

@@ -180,7 +180,8 @@ def _checked(images: ImageSet, where: str, skip_unreadable: bool) -> ImageSet:
 
 
 def _some(items: list[str]) -> str:
-    return ", ".join(items[:10]) + f" and {len(items) - 10:,} more" * (len(items) > 10)
+    shown = ", ".join(items[:10])
+    return shown if len(items) <= 10 else f"{shown} and {len(items) - 10:,} more"
 
 
 def _read_arrays(path: Path) -> tuple[NDArray[np.generic], NDArray[np.generic] | None]:
@@ -212,11 +213,10 @@ def _from_array(
 ) -> ImageSet:
     one_image = array.ndim == 3 and array.shape[2] in (3, 4)
     if one_image or not _pictures.is_image_shape(array.shape[1:]) or not len(array):
+        hint = "; [None] makes one image a stack" if one_image else ""
         raise InputError(
             f"{name} must have shape (n, h, w), (n, h, w, c) or (n, c, h, w), with at least one "
-            f"image and 1, 3 or 4 channels; got shape {array.shape}"
-            + "; [None] makes one image a stack"
-            * one_image
+            f"image and 1, 3 or 4 channels; got shape {array.shape}{hint}"
         )
     # One range for the whole stack, or a dark image of floats would be brightened.
     gain = _pictures.pixel_gain(array, name)
