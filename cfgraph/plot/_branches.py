@@ -38,6 +38,11 @@ def bands(tree: Tree) -> Iterator[tuple[int, slice]]:
         yield level, slice(tree.offsets[level], tree.offsets[min(level + step, tree.depth + 1)])
 
 
+def marker_sizes(tree: Tree) -> Floats:
+    """Each marker's width in points: the more nodes down to its level, the finer."""
+    return np.array([_canvas.marker_size(n) for n in tree.offsets[1:]])[tree.node_levels]
+
+
 def branch_colours(tree: Tree, slots: Ints) -> Ints:
     """Each node's row of ``PALETTE``, which goes by its slot on level 1."""
     first_slots = np.where(tree.node_levels == 1, slots % len(_canvas.COLOURS), -1)

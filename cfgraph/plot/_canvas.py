@@ -85,7 +85,8 @@ def marks(
     if hollow:
         widths, style = widths * (1 if widths.ndim else 1.6), {"marker": "^", **style}
     if np.ndim(color) < 2 and not widths.ndim:
-        style |= {"fillstyle": "none", "markeredgewidth": float(line)} if hollow else {}
+        if hollow:
+            style |= {"fillstyle": "none", "markeredgewidth": float(line)}
         dots(ax, xy, color=color, markersize=float(widths), **style)
         return
     colours = to_rgba_array(color)
@@ -94,7 +95,7 @@ def marks(
     elif ringed:
         style |= {"c": colours, "edgecolors": INK, "linewidths": np.clip(line, 0.5, 1)}
     else:  # A white rim parts markers of different sizes where they overlap.
-        style |= {"c": colours, "edgecolors": "white", "linewidths": line / 3 * widths.ndim}
+        style |= {"c": colours, "edgecolors": "white", "linewidths": line / 3 if widths.ndim else 0}
     ax.scatter(xy[:, 0], xy[:, 1], s=widths**2, rasterized=len(xy) > VECTOR_LIMIT, **style)
 
 
@@ -118,7 +119,8 @@ def note(
 ) -> None:
     """Write a few characters just right, or left, of a point."""
     place: dict[str, Any] = {"xytext": (6, 0), "textcoords": "offset points", "va": "center"}
-    place |= {"xytext": (-6, 0), "ha": "right"} if left else {}
+    if left:
+        place |= {"xytext": (-6, 0), "ha": "right"}
     box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
     ax.annotate(text, (xy[0], xy[1]), color=colour, fontsize="small", bbox=box, **place, **LITERAL)
 

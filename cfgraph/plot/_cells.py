@@ -111,7 +111,7 @@ def cells(
     if looks.point_colours is not None:
         _canvas.marks(ax, view.cloud, looks.point_colours, **cloud.style(coloured=True))
     elif points is not None:
-        *_, owners = part.arrays.descend(cloud.points, int(part.levels[0]) + min(tree.depth, 1))
+        owners = part.arrays.locate(cloud.points, int(part.levels[0]) + min(tree.depth, 1))
         owners = branches[part.nodes.searchsorted(owners)]
         _draw_dots(ax, view.cloud, owners, inks, **cloud.style())
     if looks.widths is not None:

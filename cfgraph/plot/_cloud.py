@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections import deque
 from typing import Any
 
 import numpy as np
@@ -40,8 +39,7 @@ class Cloud:
         part.arrays.require_centres("a picture with points")
         space = part.arrays.axes
         points = space.read(given, part.h.dim)
-        reached = deque(part.arrays.descend(points, int(part.levels[0])), maxlen=1).pop()
-        rows = np.flatnonzero(reached == part.top)
+        rows = np.flatnonzero(part.arrays.locate(points, int(part.levels[0])) == part.top)
         return cls(points[rows], rows, len(points), Axes.of(given, space.lonlat).names)
 
     def style(self, coloured: bool = False) -> dict[str, Any]:

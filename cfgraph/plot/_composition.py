@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap, Normalize
 
 from cfgraph.compositions import Composition, Node, as_composition, budget
 from cfgraph.plot import _canvas
-from cfgraph.plot._branches import columns
+from cfgraph.plot._branches import columns, marker_sizes
 from cfgraph.tree import Tree
 
 #: Pale enough throughout to carry dark text.
@@ -65,8 +65,8 @@ def composition(f: Composition | Node | nx.DiGraph, *, ax: Axes | None = None) -
             "va": "center",
             "fontsize": font,
             "color": _canvas.INK,
+            **_canvas.LITERAL,
         }
-        text |= _canvas.LITERAL
         facts = zip(table.index, table["lipschitz"], table["weight"], strict=True)
         for (x, y), colour, (name, constant, weight) in zip(xy[inner], colours, facts, strict=True):
             box = {"boxstyle": "round", "facecolor": colour, "edgecolor": _canvas.GREY}
@@ -77,11 +77,10 @@ def composition(f: Composition | Node | nx.DiGraph, *, ax: Axes | None = None) -
                 x, y = xy[rows[leaf]]
                 ax.text(x, y, f"x{coordinate}", **text)
     else:
-        sizes = [(1.5 * _canvas.marker_size(count)) ** 2 for count in tree.offsets[1:]]
         ax.scatter(
             xy[inner, 0][::-1],
             xy[inner, 1][::-1],
-            s=np.take(sizes, tree.node_levels[inner][::-1]),
+            s=(1.5 * marker_sizes(tree)[inner][::-1]) ** 2,
             c=colours[::-1],
             edgecolors=_canvas.GREY,
             linewidths=size / 10,

@@ -73,7 +73,8 @@ def convergence(report: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     chart.keys.append((bar, "interval"))
     if not to_completion and np.isfinite(report["tail_bound"].to_numpy(float)).any():
         chart.keys.append((Line2D([], [], color=_canvas.INK, **_DASHED), "tail bound"))
-    return chart.finish("depth", "Gromov–Hausdorff distance" + " to the completion" * to_completion)
+    target = " to the completion" if to_completion else ""
+    return chart.finish("depth", f"Gromov–Hausdorff distance{target}")
 
 
 def _estimated(report: pd.DataFrame) -> list[str]:

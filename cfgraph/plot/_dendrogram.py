@@ -65,10 +65,9 @@ def dendrogram(
     part = Part.of(h)
     tree = part.tree
     drops, meaning = _drops(part, checks.choice("height", height, (*METRICS, "level")))
-    names = Looks(
-        h, part.rows, labels=_names(h) if labels is None and not part.h.dim else labels
-    ).labels
-    looks = Looks(h, part.rows, color, size)
+    by_default = labels is None and not part.h.dim
+    looks = Looks(h, part.rows, color, size, _names(h) if by_default else labels)
+    names = looks.labels
     xy = np.column_stack([columns(tree), drops])
     colours = looks.colours
     if colours is None:

@@ -80,14 +80,14 @@ def hierarchy(
     other_xy = np.empty((0, 2)) if other is None else view.add(other.centres, other.levels)
 
     ax = _canvas.axes(ax)
-    plain = looks.point_colours is None
+    coloured = looks.point_colours is not None
     if len(view.cloud):
         colours = _canvas.GREY if looks.point_colours is None else looks.point_colours
-        _canvas.marks(ax, view.cloud, colours, **cloud.style(coloured=not plain))
+        _canvas.marks(ax, view.cloud, colours, **cloud.style(coloured))
     # Where colour shows the user's values, it cannot also tell levels or trees apart.
     free = looks.colourless
     solid, hollow = (_canvas.BLUE, _canvas.RED) if free else (_canvas.INK, _canvas.INK)
-    pen = _Pen(ax, view, part.tree, view.xy, edges, looks.colours, looks.widths, not plain)
+    pen = _Pen(ax, view, part.tree, view.xy, edges, looks.colours, looks.widths, bold=coloured)
     keys = []
     if other is not None:
         pen.draw(solid)
@@ -96,7 +96,7 @@ def hierarchy(
     elif grown.any():
         pen.draw(solid, ~grown)
         pen.draw(hollow, grown, hollow=True)
-        keys = [(_key(solid), "observed")] * (not grown.all())
+        keys = [] if grown.all() else [(_key(solid), "observed")]
         keys.append((_key(hollow, hollow=True), "grown"))
     else:
         pen.draw(_canvas.level_colours(ax, *part.levels[[0, -1]]) if free else solid)

@@ -119,11 +119,11 @@ def _thinned(whole: Part, limit: int) -> Part:
 
 def _summary(whole: Part, part: Part, n_points: int, limit: int) -> str:
     total, where = len(whole.nodes), f" {whole.remark}".rstrip()
-    sentences = [f"{total:,} node{'s' * (total > 1)}{where}."]
+    sentences = [f"{total:,} node{'s' if total > 1 else ''}{where}."]
     if total > limit:
         level, deepest = whole.levels[[limit, -1]]
         missing = np.sum(whole.levels == level) - np.sum(part.levels == level)
-        deeper = f", and all deeper ones, down to level {deepest}" * bool(deepest > level)
+        deeper = f", and all deeper ones, down to level {deepest}" if deepest > level else ""
         sentences = [
             f"{limit:,} of {total:,} nodes{where}.",
             f"Left out: {missing:,} on level {level}{deeper}.",

@@ -37,7 +37,7 @@ class Part:
         nodes = np.arange(len(h))
         if top:
             nodes = np.flatnonzero(tree.propagate(nodes == top, np.logical_or))
-            tree = Tree(np.append(-1, nodes.searchsorted(tree.parents[nodes[1:]])))
+            tree = tree.restrict(nodes)
         if h is g:
             return cls(h, nodes, tree, nodes)
         places = {key: row for row, key in enumerate(g)}

@@ -67,7 +67,7 @@ def persistence(diagrams: Sequence[ArrayLike], *, ax: Axes | None = None) -> Axe
         if len(firsts) <= _MOST_COUNTS:
             for place, count in zip(bars[firsts][counts > 1], counts[counts > 1], strict=True):
                 _canvas.note(ax, place, f"×{count:,}", style["color"])
-        label = f"H{dim}: {len(bars):,} bar{'s' * (len(bars) != 1)}"
+        label = f"H{dim}: {len(bars):,} bar{'' if len(bars) == 1 else 's'}"
         keys.append((Line2D([], [], markersize=5, **look), label))
     _canvas.note(ax, (limits[1], never), "∞", _canvas.INK)
     ax.set(xlim=limits, ylim=limits, xlabel="birth", ylabel="death", aspect="equal")

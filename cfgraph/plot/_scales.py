@@ -85,10 +85,11 @@ class Ramp:
         numbers = np.concatenate(columns)
         known = numbers[~np.isnan(numbers)]
         #: Pairs of a label and a colour, for what the colour bar does not explain.
-        self.keys = [("no value", _MISSING)] * (len(known) < len(numbers))
+        self.keys = [("no value", _MISSING)] if len(known) < len(numbers) else []
         low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
         positive = known[known > 0]
-        self.logarithmic = bool(low >= 0 < len(positive) and high > _SKEWED * np.median(positive))
+        skewed = len(positive) and high > _SKEWED * np.median(positive)
+        self.logarithmic = bool(skewed and low >= 0)
         if self.logarithmic:
             self.norm: Normalize = LogNorm(positive.min(), high)
         else:

@@ -30,7 +30,8 @@ def explain(plot: figure, part: Part, looks: Looks) -> None:
     ]
     if part.grown.any():
         solid, hollow = (_canvas.BLUE, _canvas.RED) if looks.colourless else (_canvas.INK,) * 2
-        keys += [_key(plot, "observed", solid)] * (not part.grown.all())
+        if not part.grown.all():
+            keys.append(_key(plot, "observed", solid))
         keys.append(_key(plot, "grown", hollow, marker="triangle"))
     if looks.areas:
         keys.append(models.LegendItem(label={"value": f"area: {looks.areas.title}"}))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cfgraph._base.types import Floats
 from cfgraph.plot import _canvas, _labels, _values
-from cfgraph.plot._branches import bands
+from cfgraph.plot._branches import bands, marker_sizes
 from cfgraph.plot._cloud import Cloud
 from cfgraph.plot._looks import Looks
 from cfgraph.plot._part import Part
@@ -49,7 +49,7 @@ def edges(plot: figure, part: Part, view: View) -> models.GlyphRenderer:
     """Draw the edges, each level as faintly as its crowding asks."""
     starts, ends, edges = view.strokes(view.xy[part.tree.parents[1:]], view.xy[1:])
     children = edges + 1
-    widths, alphas = np.maximum(_usual(part)[children] / 6, 0.4), np.empty(len(children))
+    widths, alphas = np.maximum(marker_sizes(part.tree)[children] / 6, 0.4), np.empty(len(children))
     for _, band in bands(part.tree):
         own = (band.start <= children) & (children < band.stop)
         alphas[own] = view.opacity(starts[own], ends[own], widths[own].max(initial=0))
@@ -67,7 +67,7 @@ def edges(plot: figure, part: Part, view: View) -> models.GlyphRenderer:
 
 def nodes(plot: figure, part: Part, view: View, looks: Looks) -> models.GlyphRenderer:
     """Draw the nodes, and tell of the one under the pointer."""
-    widths = _usual(part) if looks.widths is None else looks.widths
+    widths = marker_sizes(part.tree) if looks.widths is None else looks.widths
     widths = np.maximum(_PIXELS_PER_POINT * widths, _FINEST).astype(np.float32)
     # Later rows are painted over earlier ones: shallow over deep, or else small over large.
     order = np.arange(len(widths))[::-1]
@@ -104,11 +104,6 @@ def labels(plot: figure, part: Part, view: View, texts: pd.Series) -> models.Gly
     )
     look = {"x_offset": "offset", "text_align": "align", "text_baseline": "middle"}
     return plot.text("x", "y", "label", source=source, text_font_size="12px", name="labels", **look)
-
-
-def _usual(part: Part) -> Floats:
-    """Each marker's width in points: the more nodes down to its level, the finer."""
-    return np.array([_canvas.marker_size(n) for n in part.tree.offsets[1:]])[part.tree.node_levels]
 
 
 def _node_colours(part: Part, looks: Looks) -> Floats | str:
