@@ -79,7 +79,8 @@ def backtest(
     if arrays_of(h).scale_estimated:
         scale = estimate_scale(arrays_of(seen).tree, seen.centres, h.p, quiet=True)
 
-    rows, lifts, hidden = {}, {}, _families(h, visible, h.k)
+    steps, present = _families(h, visible, h.k)
+    rows, lifts, parents = {}, {}, present.any(axis=1)
     for name, predictor in _named(_QUICK if predictors is None else predictors).items():
         field = fit(seen, predictor, scale=scale, seed=seed, device=device)
         # Early leaves are already known to have no hidden children.
@@ -87,7 +88,8 @@ def backtest(
         if provenance_of(field).roles is not None:
             grown = _paired(grown, h, visible)
         rows[name] = score(h, grown).iloc[visible + 1 :].mean()
-        lifts[name] = _lift(hidden, _families(grown, visible, h.k))
+        predicted, _ = _families(grown, visible, h.k)
+        lifts[name] = Lift.of(steps[parents], present[parents], predicted[parents]).value
     report = pd.DataFrame(rows).T.rename_axis("predictor")
     report["skill"] = 1 - report["mse"] / (report["mse"]["stay"] or np.nan)
     report["lift"] = lifts
@@ -119,11 +121,6 @@ def _families(h: Hierarchy, level: int, k: int) -> tuple[Floats, Bools]:
     children = arrays.child_table(nodes.stop, k)[nodes]
     present = children >= 0
     return (h.centres[children] - h.centres[nodes, None]) * present[..., None], present
-
-
-def _lift(true: tuple[Floats, Bools], predicted: tuple[Floats, Bools]) -> float:
-    (steps, present), parents = true, true[1].any(axis=1)
-    return Lift.of(steps[parents], present[parents], predicted[0][parents]).value
 
 
 def _named(predictors: Any) -> dict[str, Predictor]:

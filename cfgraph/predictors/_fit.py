@@ -113,15 +113,16 @@ def fit(
     True
     """
     h = as_hierarchy(h)
-    arrays_of(h).require_centres("learning a rule")
+    arrays = arrays_of(h)
+    arrays.require_centres("learning a rule")
     if h.depth == 0:
         raise InputError("h is only a root, so it shows no rule; give a depth of at least 1")
     if h.k < 2:
         raise InputError("h never branches, and a field needs K >= 2 children a node")
-    is_estimate = scale is None and arrays_of(h).scale_estimated
+    is_estimate = scale is None and arrays.scale_estimated
     scale = h.scale if scale is None else checks.scale(scale)
     seed, device = checks.integer("seed", seed, 0, 2**63 - 1), devices.resolve(device)
-    name, arrays = name_of(predictor), arrays_of(h)
+    name = name_of(predictor)
     if align is None:
         align = predictor not in _NEVER_ALIGNED and options.get("recipe") != "paper"
     elif align and predictor in _NEVER_ALIGNED:
@@ -189,7 +190,8 @@ def _learn(
     if predictor in _IN_THE_PAPER:
         recipe = checks.choice("recipe", options.pop("recipe", recipe), ("default", "paper"))
     if recipe == "paper" or predictor in _NETWORKS or not isinstance(predictor, str):
-        _allow(name, options, ("hidden",) * (predictor in _NETWORKS) + _TRAINING_OPTIONS)
+        shape = ("hidden",) if predictor in _NETWORKS else ()
+        _allow(name, options, shape + _TRAINING_OPTIONS)
         from cfgraph.predictors._trained import Options, paper, standardised
 
         if recipe == "paper":

@@ -92,9 +92,10 @@ def _weigh(kernels: list[Kernel], x: Floats, samples: Samples) -> tuple[Floats, 
     for slots, rows in samples.slot_groups():
         y = samples.targets[rows][:, slots].reshape(rows.sum(), -1)
         values, vectors = _spectrum(grams[:, rows][:, :, rows])
-        power = np.sum(vectors * (y @ y.T @ vectors), axis=1).clip(0)
         if y.shape[1] <= len(y):  # Cheaper, and exact where the fit is nearly perfect.
             power = np.sum((vectors.mT @ y) ** 2, axis=2)
+        else:
+            power = np.sum(vectors * (y @ y.T @ vectors), axis=1).clip(0)
         spectrum = values[:, None, :] + _NOISES[:, None]
         misfit += np.sum(power[:, None, :] / spectrum, axis=2)
         volume += y.shape[1] * np.log(spectrum).sum(axis=2)

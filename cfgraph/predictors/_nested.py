@@ -89,10 +89,8 @@ class Nesting:
             seen = ~np.isin(tree.parents[images], np.flatnonzero(tree.n_children)[hidden])
             sources, images = sources[seen], images[seen]
         # In any direction that the tree does not show, a map just shrinks by the scale.
-        matrices, offsets = (
-            np.tile(self.scale * np.eye(len(root)), (k, 1, 1)),
-            np.zeros((k, len(root))),
-        )
+        matrices = np.tile(self.scale * np.eye(len(root)), (k, 1, 1))
+        offsets = np.zeros((k, len(root)))
         for j in np.unique(self._first_maps[images]):
             own = self._first_maps[images] == j
             before, after = x[sources[own]], x[images[own]]
@@ -121,10 +119,8 @@ class Nesting:
         """Match each family to the one that the maps predict, from the root down."""
         samples, tree = self.samples, self.arrays.tree
         nodes = np.flatnonzero(tree.n_children)
-        orders, above = (
-            np.tile(np.arange(samples.k), (len(nodes), 1)),
-            nodes.searchsorted(samples.kin),
-        )
+        orders = np.tile(np.arange(samples.k), (len(nodes), 1))
+        above = nodes.searchsorted(samples.kin)
         frames = np.tile(np.eye(samples.dim) / self.scale, (len(nodes), 1, 1))
         for start, stop in itertools.pairwise(nodes.searchsorted(tree.offsets[1:-1])):
             rows = slice(start, stop)
@@ -144,9 +140,8 @@ class Nesting:
     def _pairs(self) -> tuple[Ints, Ints]:
         """The nodes ``w`` and ``(k, w)``, wherever both exist."""
         tree = self.arrays.tree
-        table = dataclasses.replace(self.arrays, slots=self.roles).child_table(
-            tree.offsets[-2], self.arrays.k
-        )
+        by_role = dataclasses.replace(self.arrays, slots=self.roles)
+        table = by_role.child_table(tree.offsets[-2], self.arrays.k)
         sources = np.where(tree.node_levels == 1, 0, -1)
         for nodes in map(tree.level, range(2, tree.depth + 1)):
             above = sources[tree.parents[nodes]]
@@ -155,9 +150,8 @@ class Nesting:
 
     @cached_property
     def _misses(self) -> Floats:
-        return (self.samples.targets - self.predicted(self.rule())) * self.samples.present[
-            ..., None
-        ]
+        samples = self.samples
+        return (samples.targets - self.predicted(self.rule())) * samples.present[..., None]
 
     @property
     def _error(self) -> float:

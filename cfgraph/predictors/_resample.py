@@ -24,9 +24,8 @@ def resample(arrays: Arrays, samples: Samples, *, seed: int) -> ResampledRule:
     means = _level_means(logs, tree.offsets)
     excess = logs - np.append(0, means)[tree.node_levels]
 
-    donors = np.arange(
-        tree.offsets[max(tree.depth - _LEVELS, min(tree.depth - 1, 1))], tree.offsets[-2]
-    )
+    first_level = max(tree.depth - _LEVELS, min(tree.depth - 1, 1))
+    donors = np.arange(tree.offsets[first_level], tree.offsets[-2])
     children = np.arange(tree.first_child[donors[0]], len(tree))
     own = np.nan_to_num(excess[donors])
     slope = _slope(own[tree.parents[children] - donors[0]], excess[children])
@@ -40,7 +39,7 @@ def resample(arrays: Arrays, samples: Samples, *, seed: int) -> ResampledRule:
         filled=table >= 0,
         headings=edges[donors] / norms(edges[donors]).clip(1e-150)[:, None],
         means=means.tolist(),
-        trend=_trend(logs, tree.node_levels, samples.scale),
+        trend=_trend(logs, tree.node_levels, samples.parents.scale),
         slope=slope,
         excesses=[float(min(own.min(), 0)), float(max(own.max(), 0))],
         seed=seed,

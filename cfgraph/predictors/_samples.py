@@ -25,7 +25,6 @@ class Samples:
     levels: Ints
     #: Each parent's own parent, which tells siblings from cousins.
     kin: Ints
-    scale: float
 
     @classmethod
     def of(cls, arrays: Arrays, scale: float, roles: Ints | None = None) -> Samples:
@@ -40,7 +39,7 @@ class Samples:
             )
         nodes = np.flatnonzero(tree.n_children)
         memory.require(
-            48 * len(nodes) * k * arrays.centres.shape[1],
+            48 * len(nodes) * k * arrays.dim,
             f"fitting {len(nodes):,} parents with {k:,} slots each",
             "fit a truncation",
         )
@@ -52,14 +51,13 @@ class Samples:
         family[0] = 0
         state = {"slot": np.maximum(arrays.slots[nodes], 0).astype(np.int64), "family": family}
         parents = Nodes(arrays.centres[nodes], None, state, scale)
-        return cls(parents, targets, present, levels, kin, scale)
+        return cls(parents, targets, present, levels, kin)
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def __getitem__(self, rows: Ints | Bools) -> Samples:
-        columns = ("parents", "targets", "present", "levels", "kin")
-        return dataclasses.replace(self, **{name: getattr(self, name)[rows] for name in columns})
+        return Samples(*(getattr(self, field.name)[rows] for field in dataclasses.fields(self)))
 
     @property
     def k(self) -> int:
@@ -74,7 +72,7 @@ class Samples:
     @property
     def steps(self) -> Floats:
         """``s**(level + 1)``: the paper's loss (8) weighs each residual's error by this."""
-        return self.scale ** (self.levels + 1.0)
+        return self.parents.scale ** (self.levels + 1.0)
 
     def slot_groups(self) -> Iterator[tuple[Ints, Bools]]:
         """Sets of slots that the same parents fill, each with those parents. Usually just one."""

@@ -152,9 +152,8 @@ class _Cut(NamedTuple):
             visible = np.square(frames).sum(axis=(1, 2)) > 1
             # Staggered, or equal weights would give only powers of K for the number of copies.
             stagger = np.exp(entropy * (np.arange(len(masses)) * _GOLDEN % 1))
-            going = (masses * model.copies > stagger) & visible & (count < 4 * model.copies) | (
-                count == 1
-            )
+            heavy = masses * model.copies > stagger
+            going = (heavy & visible & (count < 4 * model.copies)) | (count == 1)
             split.append(going)
             above = count - len(going) + np.flatnonzero(going)
             parents.append(np.repeat(above, system.k))
