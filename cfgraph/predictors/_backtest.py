@@ -105,10 +105,11 @@ def _paired(grown: Hierarchy, true: Hierarchy, visible: int) -> Hierarchy:
     slots = grown.slots.copy()
     for _ in range(visible, true.depth):
         seen, made = theirs[nodes], ours[partners]
-        orders = best_matching(true.centres[seen], seen >= 0, grown.centres[made])
+        orders = best_matching(true.centres[seen], seen >= 0, grown.centres[made[:, : grown.k]])
         made = np.take_along_axis(made, orders, axis=1)
-        slots[made] = np.arange(true.k)
-        nodes, partners = seen[seen >= 0], made[seen >= 0]
+        slots[made[made >= 0]] = np.nonzero(made >= 0)[1]
+        both = (seen >= 0) & (made >= 0)
+        nodes, partners = seen[both], made[both]
     return Hierarchy.from_parents(
         grown.parents, grown.centres, slots=slots, scale=grown.scale, p=grown.p
     )

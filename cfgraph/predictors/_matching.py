@@ -11,15 +11,21 @@ def best_matching(seen: Floats, present: Bools, predicted: Floats) -> Ints:
     """For each family ``(K, d)`` that was seen, the permutation that pairs it with a predicted one.
 
     Entry ``[i, j]`` is the predicted child that goes with child ``j``. The sum of the squared
-    distances of the children that are ``present`` is least. Ties favour the given order.
+    distances of the children that are ``present`` is least. Ties favour the given order. If fewer
+    than ``K`` were predicted, the entries beyond them go to the children that are left over.
     """
-    n, k, _ = predicted.shape
+    n, k, _ = seen.shape
     orders = np.empty((n, k), dtype=np.int64)
     for rows in memory.chunks(n, 24 * k * k):
         middle = predicted[rows].mean(axis=1, keepdims=True)  # Far from 0, squares lose digits.
         ours, theirs = predicted[rows] - middle, seen[rows] - middle
         costs = np.sum(ours**2, axis=2)[:, None] - 2 * theirs @ ours.mT
         costs *= present[rows, :, None]
+        if lacking := k - predicted.shape[1]:
+            # To be left over costs every child alike, and more than any whole squared distance.
+            costs += np.sum(theirs**2, axis=2, keepdims=True) * present[rows, :, None]
+            left_over = 2 * costs.max(axis=(1, 2), keepdims=True) * present[rows, :, None]
+            costs = np.dstack([costs, left_over.repeat(lacking, axis=2)])
         costs -= 1e-12 * np.ptp(costs, axis=(1, 2), keepdims=True) * np.eye(k)
         costs[:, np.arange(k), np.arange(k)] -= np.finfo(float).tiny
         # Usually each child's nearest is a different one, and then that pairing is the best.

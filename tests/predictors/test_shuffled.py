@@ -54,6 +54,17 @@ def test_a_backtest_pairs_children_whose_slots_mean_nothing():
     assert cg.backtest(h, ["gp"], holdout=2).loc["gp", ["skill", "lift"]].min() > 0.99
 
 
+@pytest.mark.parametrize("holdout", [1, 2])
+def test_a_hidden_child_beyond_the_rules_slots_costs_only_its_own_coverage(holdout):
+    h = shuffled(cg.fields.matched_cfg(1).rollout(4 + holdout))
+    parent = np.flatnonzero(h.node_levels == 4)[7]
+    centres = np.vstack([h.centres, h.centres[parent]])
+    wider = cg.Hierarchy.from_parents(np.append(h.parents, parent), centres, scale=h.scale)
+    usual, found = (cg.backtest(x, ["gp"], holdout=holdout).loc["gp"] for x in (h, wider))
+    assert found.mse == pytest.approx(usual.mse, rel=1e-9, abs=0)
+    assert found.coverage == pytest.approx(1 - 1 / 244 / holdout)
+
+
 def test_ordered_maps_come_back_in_order():
     maps = random_maps(0)
     field = cg.fit(cg.fields.nested_ifs(maps).rollout(2), "nested")

@@ -4,6 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 import cfgraph as cg
 from cfgraph.predictors._lift import Lift
@@ -25,6 +27,19 @@ def test_matching_is_the_best_of_all_permutations(k):
     ]
     np.testing.assert_allclose(matched_errors(seen, present, predicted), np.min(naive, axis=0))
     assert (best_matching(seen, present, 0 * predicted) == np.arange(k)).all()
+
+
+@pytest.mark.parametrize(("k", "made"), [(3, 2), (5, 2), (5, 4)])
+def test_with_fewer_predicted_children_as_many_as_can_be_are_paired_best(k, made):
+    rng = np.random.default_rng(k)
+    seen, predicted = rng.normal(size=(40, k, 2)), rng.normal(size=(40, made, 2))
+    present = rng.random((40, k)) < 0.7
+    for row, order in enumerate(best_matching(seen, present, predicted)):
+        squares = cdist(seen[row, present[row]], predicted[row], "sqeuclidean")
+        found = [squares[i, j] for i, j in enumerate(order[present[row]]) if j < made]
+        assert sorted(order) == list(range(k))
+        assert len(found) == min(squares.shape)
+        assert sum(found) == pytest.approx(squares[linear_sum_assignment(squares)].sum())
 
 
 @pytest.mark.parametrize("dim", [1, 2, 3])
