@@ -14,7 +14,7 @@ from cfgraph.experiments import _pictures, _tables
 from cfgraph.experiments._runner import Case, Experiment, Method
 from cfgraph.experiments._truths import Embedded, Fractal, Matched
 from cfgraph.fields import BENCHMARKS
-from cfgraph.predictors import best_matching
+from cfgraph.predictors import paired
 
 
 @dataclasses.dataclass(frozen=True)
@@ -167,14 +167,7 @@ def level_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:
 
 def _paired_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:
     """The same, after pairing each true family with its predicted one, from the root down."""
-    partners, errors = np.zeros(1, dtype=np.int64), [0.0]
-    for level in range(1, true.depth + 1):
-        seen, made = (h.centres_at(level).reshape(-1, true.k, true.dim) for h in (true, predicted))
-        orders = best_matching(seen, np.ones(seen.shape[:2], dtype=bool), made[partners])
-        partners = (true.k * partners[:, None] + orders).ravel()
-        misses = true.centres_at(level) - predicted.centres_at(level)[partners]
-        errors.append(float(np.mean(misses**2)))
-    return pd.DataFrame({"mse": errors}).rename_axis("level")
+    return level_mse(true, paired(predicted, true, 0))
 
 
 def _relative_mse(true: cg.Hierarchy, predicted: cg.Hierarchy) -> pd.DataFrame:

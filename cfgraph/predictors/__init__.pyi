@@ -3,7 +3,7 @@ from ._fit import PREDICTORS as PREDICTORS
 from ._fit import fit as fit
 from ._gnn import FamilyNetwork as FamilyNetwork
 from ._lift import ENOUGH_LIFT as ENOUGH_LIFT
-from ._matching import best_matching as best_matching
+from ._matching import paired as paired
 from ._memoriser import Staircase as Staircase
 from ._networks import Perceptron as Perceptron
 from ._standardised import Standardised as Standardised

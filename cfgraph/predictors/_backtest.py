@@ -15,7 +15,7 @@ from cfgraph.hierarchy import Hierarchy, arrays_of, as_hierarchy, estimate_scale
 from cfgraph.metrics import score
 from cfgraph.predictors._fit import Predictor, fit, name_of
 from cfgraph.predictors._lift import Lift
-from cfgraph.predictors._matching import best_matching
+from cfgraph.predictors._matching import paired
 
 _QUICK = ("average", "constant", "affine", "gp", "auto")
 
@@ -86,7 +86,7 @@ def backtest(
         # Early leaves are already known to have no hidden children.
         grown = roll_out(field, refiner_of(field, True, device, early_leaves=False), h.depth)
         if provenance_of(field).roles is not None:
-            grown = _paired(grown, h, visible)
+            grown = paired(grown, h, visible)
         rows[name] = score(h, grown).iloc[visible + 1 :].mean()
         predicted, _ = _families(grown, visible, h.k)
         lifts[name] = Lift.of(steps[parents], present[parents], predicted[parents]).value
@@ -94,25 +94,6 @@ def backtest(
     report["skill"] = 1 - report["mse"] / (report["mse"]["stay"] or np.nan)
     report["lift"] = lifts
     return report
-
-
-def _paired(grown: Hierarchy, true: Hierarchy, visible: int) -> Hierarchy:
-    """A rollout in which each grown child has the slot of the true one that it fits best."""
-    ours, theirs = (
-        arrays_of(h).child_table(arrays_of(h).tree.offsets[-2], true.k) for h in (grown, true)
-    )
-    nodes = partners = np.flatnonzero(true.node_levels == visible)
-    slots = grown.slots.copy()
-    for _ in range(visible, true.depth):
-        seen, made = theirs[nodes], ours[partners]
-        orders = best_matching(true.centres[seen], seen >= 0, grown.centres[made[:, : grown.k]])
-        made = np.take_along_axis(made, orders, axis=1)
-        slots[made[made >= 0]] = np.nonzero(made >= 0)[1]
-        both = (seen >= 0) & (made >= 0)
-        nodes, partners = seen[both], made[both]
-    return Hierarchy.from_parents(
-        grown.parents, grown.centres, slots=slots, scale=grown.scale, p=grown.p
-    )
 
 
 def _families(h: Hierarchy, level: int, k: int) -> tuple[Floats, Bools]:

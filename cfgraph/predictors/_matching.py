@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 from cfgraph._base import memory
 from cfgraph._base.types import Bools, Floats, Ints
+from cfgraph.hierarchy import Hierarchy, arrays_of
 
 
 def best_matching(seen: Floats, present: Bools, predicted: Floats) -> Ints:
@@ -34,6 +35,28 @@ def best_matching(seen: Floats, present: Bools, predicted: Floats) -> Ints:
             nearest[row] = linear_sum_assignment(costs[row])[1]
         orders[rows] = nearest
     return orders
+
+
+def paired(grown: Hierarchy, true: Hierarchy, visible: int) -> Hierarchy:
+    """A rollout in which each grown child has the slot of the true one that it fits best.
+
+    The trees are the same down to level ``visible``, and are paired from there down.
+    """
+    ours, theirs = (
+        arrays_of(h).child_table(arrays_of(h).tree.offsets[-2], true.k) for h in (grown, true)
+    )
+    nodes = partners = np.flatnonzero(true.node_levels == visible)
+    slots = grown.slots.copy()
+    for _ in range(visible, true.depth):
+        seen, made = theirs[nodes], ours[partners]
+        orders = best_matching(true.centres[seen], seen >= 0, grown.centres[made[:, : grown.k]])
+        made = np.take_along_axis(made, orders, axis=1)
+        slots[made[made >= 0]] = np.nonzero(made >= 0)[1]
+        both = (seen >= 0) & (made >= 0)
+        nodes, partners = seen[both], made[both]
+    return Hierarchy.from_parents(
+        grown.parents, grown.centres, slots=slots, scale=grown.scale, p=grown.p
+    )
 
 
 def matched_errors(seen: Floats, present: Bools, predicted: Floats) -> Floats:
