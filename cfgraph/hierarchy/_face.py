@@ -29,9 +29,11 @@ class _CountedAtOnce(reportviews.DiDegreeView):
         if self._nodes is not self._succ or not (self._weight is None or by_length):
             return super().__iter__()
         tree, into = arrays.tree, arrays.lengths[1:] if by_length else 1
-        out = np.bincount(tree.parents[1:], into, len(tree)) if by_length else tree.n_children
-        degrees = out * self.counts_children
-        degrees[1:] += into * self.counts_parent
+        degrees = np.zeros(len(tree), dtype=float if by_length else int)
+        if self.counts_children:
+            np.add.at(degrees, tree.parents[1:], into)
+        if self.counts_parent:
+            degrees[1:] += into
         parts = (degrees[part] for part in memory.chunks(len(degrees), 64))
         return enumerate(chain.from_iterable(map(np.ndarray.tolist, parts)))
 

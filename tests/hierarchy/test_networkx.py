@@ -227,3 +227,11 @@ def test_a_large_tree_keeps_nothing_after_a_walk(monkeypatch):
     kept, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert kept < 40 * len(h)  # A plain graph takes over 500 bytes a node.
+
+
+@pytest.mark.parametrize("name", DEGREES)
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_a_root_alone_has_no_degree(name, weight):
+    h = random_tree(0).truncate(0)
+    assert dict(getattr(h, name)(weight=weight)) == {0: 0}
+    assert h.size(weight) == 0
