@@ -6,7 +6,7 @@ import dataclasses
 import math
 import numbers
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, TypeAlias
@@ -28,7 +28,7 @@ SETTINGS = ("scale", "radius", "p", "residual_bound", "scale_estimated", "canoni
 #: The fields that have an entry for each node.
 _COLUMNS = ("centres", "slots", "sizes", "given_lengths", "observed")
 
-_Rows: TypeAlias = "Ints | Callable[[], Ints] | None"
+_Rows: TypeAlias = "Ints | partial[Ints] | None"
 
 
 class _RowsField:
@@ -340,8 +340,13 @@ def _heirs(tree: Tree, kept: Ints | slice) -> Ints:
     return places[tree.propagate(marks, np.maximum)]
 
 
-def _inherited(tree: Tree, kept: Ints | slice, node_of_row: Ints | Callable[[], Ints]) -> Ints:
-    return _heirs(tree, kept)[node_of_row() if callable(node_of_row) else node_of_row]
+def _inherited(tree: Tree, kept: Ints | slice, node_of_row: Ints | partial[Ints]) -> Ints:
+    """Each row's node in a piece of ``tree``, which may be a piece whose own rows still wait."""
+    heirs = _heirs(tree, kept)
+    while isinstance(node_of_row, partial):
+        tree, kept, node_of_row = node_of_row.args
+        heirs = heirs[_heirs(tree, kept)]
+    return heirs[node_of_row]
 
 
 def _edge_lengths(tree: Tree, centres: Floats, p: float) -> Floats:

@@ -132,3 +132,11 @@ def test_common_ancestor_agrees_with_networkx(k):
 def test_bad_arguments(call, cause):
     with pytest.raises(InputError, match=cause):
         call(chain(3))
+
+
+def test_rows_follow_any_number_of_changes():
+    h = cg.Hierarchy.from_parents([-1, 0, 0, 0, 1, 2, 3], np.arange(7.0)[:, None], scale=1)
+    for _ in range(1500):
+        h = cg.reorder_slots(h, np.arange(7) % 3)
+    top = h.truncate(1)
+    assert top.centres[top.node_of_row, 0].tolist() == [0, 1, 2, 3, 1, 2, 3]
