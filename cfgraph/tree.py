@@ -199,17 +199,21 @@ class Tree:
         ours, theirs = labels.astype(np.int64), other_labels[order].astype(np.int64)
         return _sweeps().follow(self.parents, ours, other.first_child, order, theirs)
 
+    def path(self, node: int) -> Ints:
+        """The nodes from the root to ``node``."""
+        nodes, above = [node], self.parents.data
+        while nodes[-1]:
+            nodes.append(above[nodes[-1]])
+        return np.array(nodes[::-1])
+
     def around(self, node: int) -> Ints:
         """The nodes of a subtree and of the path to it, with their siblings, in order.
 
         The cost depends on how many they are, and not on the size of the tree.
         """
         above = self.parents.data
-        path = [node]
-        while path[-1]:
-            path.append(above[path[-1]])
         # On each level, the range of nodes whose children are wanted.
-        wanted = [(ancestor, ancestor + 1) for ancestor in reversed(path)]
+        wanted = [(ancestor, ancestor + 1) for ancestor in self.path(node).tolist()]
         start, stop = wanted[-1]
         while (start := bisect_left(above, start)) < (stop := bisect_left(above, stop)):
             wanted.append((start, stop))

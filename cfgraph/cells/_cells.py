@@ -283,7 +283,7 @@ class Cell:
         layout = self._cells._layout
         if not layout.flat:
             raise InputError(f"half-spaces need p = 2; got p = {layout.p:g}, so use contains()")
-        normals, offsets = layout.bisectors(*layout.contests(layout.path(self._node)))
+        normals, offsets = layout.bisectors(*layout.contests(layout.tree.path(self._node)))
         return normals, offsets * layout.unit + normals @ layout.centres[0]
 
     def outline(self, *, segments: int = _SEGMENTS) -> Floats:
@@ -375,7 +375,7 @@ class Cell:
 
     def _farthest(self, shape: object, other: Cell, target: object) -> float:
         layout = other._cells._layout
-        if self._cells is other._cells and other._node in layout.path(self._node):
+        if self._cells is other._cells and other._node in layout.tree.path(self._node):
             return 0.0
         return float(self._cells._geometry.farthest(shape, layout, target) * layout.unit)
 

@@ -31,6 +31,10 @@ class Geometry(ABC, Generic[Shape]):
         self.layout = layout
 
     @abstractmethod
+    def ball(self) -> Shape:
+        """The root's cell."""
+
+    @abstractmethod
     def shape(self, node: int) -> Shape | None:
         """One cell, at the cost of its path; ``None`` if it is empty."""
 
@@ -51,10 +55,6 @@ class Sweep(Geometry[Batch]):
     """An exact geometry, which cuts many cells at once. A shape is a batch of one."""
 
     @abstractmethod
-    def ball(self) -> Batch:
-        """The root's cell."""
-
-    @abstractmethod
     def cut(
         self, wholes: Batch, sources: Ints, normals: Floats, offsets: Floats, runs: Ints
     ) -> Batch:
@@ -66,7 +66,7 @@ class Sweep(Geometry[Batch]):
 
     def shape(self, node: int) -> Batch | None:
         layout, part = self.layout, self.ball()
-        path = layout.path(node)[1:]
+        path = layout.tree.path(node)[1:]
         for rows, runs, rivals in layout.rivals(path):
             cuts = layout.bisectors(np.repeat(path[rows], np.diff(runs)), rivals)
             part = self.cut(part, _FIRST, *cuts, runs[[0, -1]])
@@ -110,15 +110,11 @@ class Search(Geometry[Shape]):
     """A geometry that derives each cell from its parent's, one at a time."""
 
     @abstractmethod
-    def ball(self) -> Shape:
-        """The root's cell."""
-
-    @abstractmethod
     def cut(self, whole: Shape, own: Ints, rivals: Ints) -> Shape | None:
         """The part of ``whole`` where a node, repeated in ``own``, beats all its ``rivals``."""
 
     def shape(self, node: int) -> Shape | None:
-        return dict(self.walk(self.layout.path(node))).get(node)
+        return dict(self.walk(self.layout.tree.path(node))).get(node)
 
     def survey(self, measure: bool) -> Floats:
         layout = self.layout

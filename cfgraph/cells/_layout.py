@@ -76,13 +76,6 @@ class Layout:
         """``shift`` and ``ratio`` such that local ``z`` is ``shift + ratio * z`` to ``other``."""
         return other.local(self.centres[0]), self.unit / other.unit
 
-    def path(self, node: int) -> Ints:
-        """The nodes from the root to ``node``."""
-        nodes = [node]
-        while nodes[-1]:
-            nodes.append(int(self.tree.parents[nodes[-1]]))
-        return np.array(nodes[::-1])
-
     def with_ancestors(self, nodes: Ints) -> Ints:
         """``nodes``, their ancestors and the root, sorted."""
         nodes = np.union1d(nodes, [0])
@@ -155,7 +148,7 @@ class Layout:
 
     def contains(self, node: int, points: Floats) -> Bools:
         """Which of ``points`` lie in the cell of ``node``."""
-        contests = list(zip(*self.contests(self.path(node)), strict=True))
+        contests = list(zip(*self.contests(self.tree.path(node)), strict=True))
         inside = np.zeros(len(points), dtype=bool)
         for rows in chunks(len(points), 32 * self.dim):
             local = self.local(points[rows])
