@@ -114,8 +114,7 @@ def build_network(
 
     for node, g in rest.items():
         if methods[node] == "interpolated":
-            cells = _interpolate.cells_needed(g, eta[node])
-            blocks[node], errors[node] = _interpolate.interpolate(g, cells, eta[node])
+            blocks[node], errors[node] = _interpolate.interpolate(g, eta[node])
         else:
             blocks[node], errors[node] = _measured.train(g, eta[node], rng)
 

@@ -53,8 +53,9 @@ def size_law(local: Local) -> tuple[float, float]:
     return math.log(3) + r * log_cells, r / order
 
 
-def interpolate(local: Local, cells: int, tolerance: float) -> tuple[list[Layer], float]:
-    """The layers of the interpolant, and its guaranteed error."""
+def interpolate(local: Local, tolerance: float) -> tuple[list[Layer], float]:
+    """The layers of the coarsest interpolant that meets ``tolerance``, and its guaranteed error."""
+    cells = cells_needed(local, tolerance)
     r, n = local.inputs, cells + 1
     coefficients = _grid_values(local, cells)
     for axis in range(r):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
 
 from cfgraph._base import checks
 from cfgraph._base.notices import progress
@@ -32,7 +31,7 @@ def train(local: Local, tolerance: float, rng: np.random.Generator) -> tuple[lis
     for width in progress(widths, f"training {local.name}"):
         points = sample_cube(r, max(2000, 10 * width * (r + 2)), rng)
         directions = rng.normal(size=(width - len(hidden), r))
-        directions /= linalg.norm(directions, axis=1, keepdims=True)
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
         offsets = -(directions * rng.random(directions.shape)).sum(axis=1)  # kinks cross the cube
         hidden = np.vstack([hidden, np.column_stack([directions, offsets])])
         hidden, output = _fit(hidden, points, local(points))

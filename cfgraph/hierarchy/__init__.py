@@ -1,6 +1,6 @@
 """Finite hierarchies: the arrays, and their NetworkX face."""
 
-from cfgraph._base.axes import EARTH_RADIUS, Axes
+from cfgraph._base.axes import Axes
 from cfgraph.hierarchy._arrays import SETTINGS, Arrays, enclosing_radius, estimate_scale, overridden
 from cfgraph.hierarchy._attributes import EDGE_READERS, NODE_READERS
 from cfgraph.hierarchy._extras import Extras, Store, free_name
@@ -25,7 +25,6 @@ from cfgraph.hierarchy._slots import reorder_slots
 from cfgraph.hierarchy._tally import Tally
 
 __all__ = [
-    "EARTH_RADIUS",
     "EDGE_READERS",
     "NODE_READERS",
     "SETTINGS",

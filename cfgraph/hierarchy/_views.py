@@ -76,7 +76,7 @@ class _Remembered(NodeMap[V], dict[int, V]):  # type: ignore[misc]
     NetworkX's algorithms do little else than look up neighbours.
     """
 
-    __getitem__ = dict.__getitem__
+    __getitem__ = _value = dict.__getitem__
 
     def __init__(self, nodes: range, values: Callable[[range], Iterable[V]]) -> None:
         self._nodes, self._values = nodes, values
@@ -88,10 +88,6 @@ class _Remembered(NodeMap[V], dict[int, V]):  # type: ignore[misc]
         block = self._nodes[start : start + _BLOCK]
         self.update(zip(block, self._values(block), strict=True))
         return self[int(node)]
-
-    def items(self) -> ItemsView[int, V]:  # type: ignore[override]
-        """The nodes, with their values."""
-        return _Items(self, self.__getitem__)
 
 
 class _Edge(Attributes):
