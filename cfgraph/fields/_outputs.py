@@ -94,6 +94,19 @@ def inherited(rule: Rule, nodes: Nodes, residuals: Array) -> State:
     return tables
 
 
+def require_tensors(rule: Rule, root: Nodes) -> None:
+    """Refuse a rule that has been moved to a device, but computes only with NumPy."""
+    try:
+        residuals, _ = children(rule, root)
+        if root.state:
+            inherited(rule, root, residuals)
+    except (AttributeError, InputError, TypeError) as error:
+        raise InputError(
+            f"this rule fails on tensors on {root.centres.device}; leave device unset, or give it "
+            f"arithmetic that suits them, such as that of array_api_compat. The cause: {error}"
+        ) from error
+
+
 def _named(method: str, state: object) -> State:
     if not isinstance(state, Mapping):
         raise InputError(f"rule.{method} must return a dict of arrays; got {type(state).__name__}")

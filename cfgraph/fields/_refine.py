@@ -112,6 +112,8 @@ class Refiner:
         self.node_bytes = sum(array.nbytes for array in (root.centres, *root.state.values()))
         state = {name: self.put(values) for name, values in root.state.items()}
         nodes = Nodes(self.put(root.centres), 0, state, root.scale)
+        if device is not None:
+            _outputs.require_tensors(self.rule, nodes)
         self.root = Batch(nodes, None if anchor is None else self.put(np.zeros(1, dtype=np.int64)))
         self.xp = array_namespace(nodes.centres)
         if anchor is not None:

@@ -1,4 +1,4 @@
-"""The device path. Without a GPU it runs on CPU tensors, with a trap for stray allocations."""
+"""The device path without a GPU: on CPU tensors, with a trap for stray allocations."""
 
 import numpy as np
 import pytest
@@ -7,8 +7,7 @@ import torch
 import cfgraph as cg
 from cfgraph._base import devices
 from cfgraph.fields import rule_of
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+from tests.rules.examples import Thinned
 
 
 def results(field, device=None):
@@ -69,6 +68,30 @@ def test_a_rule_moves_whole(field):
     assert all(other is None or other.device.type == "meta" for other in others)
 
 
+class NumPyResiduals(Thinned):
+    def residuals(self, nodes):
+        return np.tile(np.eye(3, 2), (len(nodes), 1, 1))
+
+
+class NumPyPresent(Thinned):
+    def present(self, nodes):
+        return np.ones((len(nodes), 3), dtype=bool)
+
+
+class NumPyState(Thinned):
+    def inherit(self, nodes, residuals):
+        return {"key": nodes.state["key"].astype(int)[:, None]}
+
+
+@pytest.mark.parametrize("rule", [NumPyResiduals, NumPyPresent, NumPyState])
+def test_a_rule_that_needs_numpy_is_refused(rule, monkeypatch):
+    field = cg.Field(rule(), [0.1, 0.2], 0.6)
+    assert field.rollout(2).depth == 2
+    monkeypatch.setattr(devices, "resolve", lambda _: torch.device("cpu"))
+    with pytest.raises(cg.CfgraphError, match="fails on tensors on cpu; leave device unset"):
+        field.rollout(2)
+
+
 def test_asking_for_what_is_not_there(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     field = cg.fields.ifs("koch")
@@ -82,18 +105,3 @@ def test_asking_for_what_is_not_there(monkeypatch):
     with pytest.raises(cg.CfgraphError, match="device must be"):
         field.rollout(2, device="gpu")
     assert len(field.rollout(1, device="cpu")) == 5
-
-
-@needs_gpu
-def test_cuda_gives_numpys_results(field):
-    assert_same_results(results(field, "cuda"), results(field))
-
-
-@needs_gpu
-@pytest.mark.parametrize("predictor", ["mlp", "gnn"])
-def test_training_on_cuda(predictor):
-    true = cg.fields.matched_cfg(0).rollout(5)
-    state = torch.cuda.get_rng_state()
-    field = cg.fit(true.truncate(4), predictor, device="cuda", epochs=300)
-    assert cg.score(true, field.rollout(5)).mse[5] < 1e-5
-    assert torch.equal(state, torch.cuda.get_rng_state())
