@@ -34,7 +34,7 @@ def _errors_by_level(parents: Ints, levels: Ints, errors: Floats) -> Floats:
     # Each part is a range of ``nodes``, in level order; ``by_value`` has it sorted by ``sums``.
     nodes, by_value, sums = np.arange(n), np.arange(n), np.zeros(n)
     part_of, scratch = np.empty(n, dtype=np.int64), np.empty((2, n), dtype=np.int64)
-    values, fenwick = np.empty(n), np.empty((n + 1, 2))
+    fenwick = np.empty((n + 1, 2))
     pending = [(0, n)]
     while pending:
         start, stop = pending.pop()
@@ -42,10 +42,7 @@ def _errors_by_level(parents: Ints, levels: Ints, errors: Floats) -> Floats:
         sizes = _cut(
             members, _halving(members, parents, scratch[0]), parents, errors, sums, part_of
         )
-        for i, node in enumerate(members):
-            values[i] = sums[node]
-        for rank, i in enumerate(np.argsort(values[: len(members)])):
-            ranked[rank] = members[i]
+        _sort(ranked, sums)
         _add_pairs(members, ranked, sums, levels, 1.0, totals, scratch, fenwick)
         _group(members, part_of, sizes, scratch[0])
         _group(ranked, part_of, sizes, scratch[0])
@@ -95,6 +92,20 @@ def _cut(
                 sizes.append(0)
         sizes[part_of[node]] += 1
     return sizes
+
+
+@compiled()
+def _sort(nodes: Ints, sums: Floats) -> None:
+    """Sort nodes by their sums, in place.
+
+    A part comes in the order of the last cut's sums. If it is now cut at the node that joined it to
+    that one, as in a balanced tree, all its sums have shifted alike and there is nothing to do.
+    """
+    for i in range(1, len(nodes)):
+        if sums[nodes[i - 1]] > sums[nodes[i]]:
+            for rank, node in enumerate(nodes[np.argsort(sums[nodes], kind="mergesort")]):
+                nodes[rank] = node
+            return
 
 
 @compiled()
