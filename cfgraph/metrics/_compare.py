@@ -95,7 +95,8 @@ def compare_depths(
     if isinstance(h, Field):
         if by:
             raise InputError("quotient= needs a finite tree; pass a rollout of this field")
-        levels = _levels(depths, max(int(math.log(_WIDEST_LEVEL, h.k)), 1), None)
+        deepest = int(math.log(_WIDEST_LEVEL + 0.5, h.k))  # log(1000, 10) rounds to below 3.
+        levels = _levels(depths, max(deepest, 1), None)
         tree = h.rollout(int(levels.max()))
         parts = {name: of_field(h, tree, name, levels, tol, effort) for name in names or _USUAL}
         if endless := [name for name, part in parts.items() if part.beyond == math.inf]:

@@ -158,3 +158,9 @@ def test_what_a_field_lacks_is_refused():
         cg.compare_depths(lopsided(), quotient=True)
     with pytest.raises(InputError, match="got 'length'"):
         cg.gromov_hausdorff(lopsided(), lopsided().rollout(1), "length")
+
+
+@pytest.mark.parametrize(("k", "deepest"), [(3, 6), (10, 3), (11, 2)])
+def test_a_fields_table_has_every_level_of_up_to_a_thousand_nodes(k, deepest):
+    field = cg.fields.nested_ifs([([[0.05]], [slot / k]) for slot in range(k)])
+    assert cg.compare_depths(field, metrics="tree")["depth"].tolist() == list(range(deepest + 1))
