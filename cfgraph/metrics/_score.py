@@ -11,7 +11,7 @@ from cfgraph._base import memory
 from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Arrays, Hierarchy, arrays_of, as_hierarchy, assemble
+from cfgraph.hierarchy import Arrays, arrays_of, as_hierarchy
 from cfgraph.metrics._distortion import distortions
 
 _KD_TREE_DIMENSIONS = 16  # Beyond this a k-d tree visits most points, and products are faster.
@@ -64,42 +64,35 @@ def score(true: nx.DiGraph, predicted: nx.DiGraph) -> pd.DataFrame:
     0      0.0      0.0         0.0       1.0
     1      4.0      0.0         0.0       1.0
     """
-    a, b = as_hierarchy(true), as_hierarchy(predicted)
-    for h in (a, b):
-        arrays_of(h).require_centres("score")
+    a, b = arrays_of(as_hierarchy(true)), arrays_of(as_hierarchy(predicted))
+    a.require_centres("score")
+    b.require_centres("score")
     if a.dim != b.dim:
         raise InputError(f"true has dimension {a.dim} and predicted {b.dim}; they must be the same")
-    b = _in_columns_of(arrays_of(a), b)
-    levels = range(min(a.depth, b.depth) + 1)
-    partners = arrays_of(a).tree.truncate(levels[-1]).match(a.slots, arrays_of(b).tree, b.slots)
+    b = _in_columns_of(a, b)
+    n_levels = min(a.tree.depth, b.tree.depth) + 1
+    partners = a.tree.truncate(n_levels - 1).match(a.slots, b.tree, b.slots)
     shared = np.flatnonzero(partners >= 0)
     partners = partners[shared]
-    tree = arrays_of(a).tree.restrict(shared)
+    tree = a.tree.restrict(shared)
 
-    counts = np.diff(tree.offsets)
     squared = np.mean((a.centres[shared] - b.centres[partners]) ** 2, axis=1)
-    report = pd.DataFrame(index=pd.RangeIndex(len(levels), name="level"))
+    report = pd.DataFrame(index=pd.RangeIndex(n_levels, name="level"))
     # Levels with no shared address lie past the end of these series, and so become NaN.
-    report["mse"] = pd.Series(np.bincount(tree.node_levels, squared) / counts)
-    report["chamfer"] = _chamfers(arrays_of(a), arrays_of(b), len(levels))
-    lengths = arrays_of(a).lengths[shared], arrays_of(b).lengths[partners]
-    report["distortion"] = pd.Series(distortions(tree, *lengths))
-    found = np.bincount(tree.node_levels, minlength=len(levels))
-    report["coverage"] = found / np.diff(arrays_of(a).tree.offsets)[: len(levels)]
+    report["mse"] = pd.Series(np.bincount(tree.node_levels, squared) / np.diff(tree.offsets))
+    report["chamfer"] = _chamfers(a, b, n_levels)
+    report["distortion"] = pd.Series(distortions(tree, a.lengths[shared], b.lengths[partners]))
+    found = np.bincount(tree.node_levels, minlength=n_levels)
+    report["coverage"] = found / np.diff(a.tree.offsets)[:n_levels]
     return report
 
 
-def _in_columns_of(model: Arrays, h: Hierarchy) -> Hierarchy:
-    """``h``, with its coordinates in the model's order if they have the same names."""
-    arrays = arrays_of(h)
-    if (
-        arrays.axes == model.axes
-        or model.axes.lonlat
-        or not arrays.axes.is_reordering_of(model.axes)
-    ):
-        return h
-    centres = model.axes.read(pd.DataFrame(arrays.centres, columns=arrays.axes.names))
-    return assemble(dataclasses.replace(arrays, centres=centres, axes=model.axes))
+def _in_columns_of(model: Arrays, tree: Arrays) -> Arrays:
+    """``tree``, with its coordinates in the model's order if they have the same names."""
+    if tree.axes == model.axes or model.axes.lonlat or not tree.axes.is_reordering_of(model.axes):
+        return tree
+    centres = model.axes.read(pd.DataFrame(tree.centres, columns=tree.axes.names))
+    return dataclasses.replace(tree, centres=centres, axes=model.axes)
 
 
 def _chamfers(a: Arrays, b: Arrays, n_levels: int) -> Floats:

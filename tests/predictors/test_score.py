@@ -45,6 +45,15 @@ def test_score_equals_the_dense_definitions(seed, same_shape):
     np.testing.assert_allclose(report, expected, rtol=1e-10, atol=1e-14)
 
 
+@pytest.mark.parametrize("dim", [2, 30])
+def test_the_chamfer_of_a_wide_level(dim):
+    stars = np.random.default_rng(0).normal(size=(2, 200, dim))
+    true, other = (cg.Hierarchy.from_levels([np.zeros((1, dim)), leaves]) for leaves in stars)
+    squared = cdist(*stars, "sqeuclidean")
+    expected = squared.min(axis=0).mean() + squared.min(axis=1).mean()
+    assert cg.score(true, other)["chamfer"][1] == pytest.approx(expected)
+
+
 def test_a_tree_against_itself_and_a_long_chain():
     h = chain(1500)
     assert (cg.score(h, h) == [0, 0, 0, 1]).all(axis=None)
