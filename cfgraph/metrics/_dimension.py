@@ -98,7 +98,7 @@ def _of_field(field: Field, metric: str) -> Estimate:
         found = from_walk(field, metric)
         if field.scale == 1 or not 0 < found.upper < math.inf:
             seen = 0 if field.observed is None else field.observed.depth
-            tail = field.tail(seen + 64 * (found.upper == 0), metric)
+            tail = field.tail(seen + 64 if found.upper == 0 else seen, metric)
             if tail.upper == math.inf:
                 raise InputError(
                     f"this field has no boundary under {metric!r}, since its edges do not shrink; "

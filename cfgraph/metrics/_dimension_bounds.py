@@ -40,9 +40,7 @@ def proved_range(field: Field, metric: str) -> tuple[float, float]:
         return 0.0 if refiner_of(field, True).prunes else gamma, gamma
     if metric == "cell":
         return gamma / 2 if _keeps_centres_in_cells(field) else 0.0, gamma
-    if isinstance(
-        rule, rules.NeuralRule
-    ):  # It turns a packing, and stretches it by a bounded factor.
+    if isinstance(rule, rules.NeuralRule):  # It turns a packing, and stretches it within bounds.
         return gamma if rule.sigma_min > 0 and rule.packing.any() else 0.0, gamma
     if _is_lipschitz(field, rule):
         return gamma if _keeps_moving(field) else 0.0, gamma

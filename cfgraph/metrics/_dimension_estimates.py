@@ -56,15 +56,12 @@ def from_levels(tree: Tree, weights: Floats, sizes: Ints | None, top: int) -> Es
     inside = tree.propagate(np.arange(len(tree)) == top, np.logical_or) & ~np.isnan(weights)
     inside[top] = True
     nodes = np.flatnonzero(inside)
-    tree, weights, sizes = (
-        tree.restrict(nodes),
-        weights[nodes],
-        None if sizes is None else sizes[nodes],
-    )
+    tree, weights = tree.restrict(nodes), weights[nodes]
+    sizes = None if sizes is None else sizes[nodes]
     if tree.depth < 2:
         raise InputError(
             "a dimension compares the edges of two levels, so the tree needs a depth of at least "
-            f"2{' under its focus' * bool(top)}; got {tree.depth}"
+            f"2{' under its focus' if top else ''}; got {tree.depth}"
         )
     if np.mean(tree.n_children[tree.n_children > 0] == 1) > _TRACED:
         (tree, weights), sizes = _between_forks(tree, weights), None
@@ -133,7 +130,8 @@ def _last_full_level(tree: Tree, weights: Floats, sizes: Ints | None) -> int:
         known = np.add.reduceat(sizes >= 0, tree.offsets[:-1], dtype=int)
         enough = np.add.reduceat(sizes >= _FEW_POINTS, tree.offsets[:-1], dtype=int)
         widths[2 * enough < known] = 0
-    return max(int(np.flatnonzero(widths == widths.max())[-1]) * bool(widths.any()), least)
+    widest = int(np.flatnonzero(widths == widths.max())[-1]) if widths.any() else 0
+    return max(widest, least)
 
 
 def _between(tree: Tree, weights: Floats, first: int, second: int) -> Estimate:

@@ -81,7 +81,7 @@ def space_from_edges(
     n: int, us: Ints, vs: Ints, weights: Floats
 ) -> tuple[TreeSpace | GraphSpace, Ints]:
     """The space of a graph, renumbered outward from node 0, and the node behind each point."""
-    us, vs, weights = lightest_edges(np.minimum(us, vs), np.maximum(us, vs), weights)
+    us, vs, weights = _lightest_edges(np.minimum(us, vs), np.maximum(us, vs), weights)
     links = adjacency(n, us, vs, weights)
     if (pieces := csgraph.connected_components(links, directed=False)[0]) > 1:
         raise InputError(
@@ -101,8 +101,8 @@ def space_from_edges(
     return GraphSpace(skeleton, (points[us], points[vs], weights)), nodes
 
 
-def lightest_edges(us: Ints, vs: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-    """Drop self-loops, and keep the lightest of parallel edges (NaN if all are NaN), in order."""
+def _lightest_edges(us: Ints, vs: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+    """Drop self-loops, and keep the lightest of parallel edges, in order."""
     order = np.lexsort((weights, vs, us))
     us, vs, weights = us[order], vs[order], weights[order]
     keep = (us != vs) & ((np.diff(us, prepend=-1) != 0) | (np.diff(vs, prepend=-1) != 0))

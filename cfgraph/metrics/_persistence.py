@@ -131,9 +131,8 @@ def _block_loops(space: "GraphSpace", block: Ints) -> Floats:
     complex_ = _gudhi().SimplexTree.create_from_array(space.block_matrix(block))
     complex_.collapse_edges(2)
     n_edges = complex_.num_simplices() - n
-    memory.require(
-        _SIMPLEX_BYTES * n_edges**1.5 / 2, what, instead
-    )  # The most triangles there are.
+    most_triangles = n_edges**1.5 / 2
+    memory.require(_SIMPLEX_BYTES * most_triangles, what, instead)
     complex_.expansion(2)
     complex_.compute_persistence(persistence_dim_max=complex_.dimension() < 2)
     return complex_.persistence_intervals_in_dimension(1).reshape(-1, 2)

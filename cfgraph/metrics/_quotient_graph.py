@@ -127,9 +127,9 @@ def _lengths(h: Hierarchy) -> Floats | None:
 def _node_data(
     arrays: Arrays, keys: Sequence[Hashable], nodes: Groups, mean: bool, cells: bool
 ) -> list[_Data]:
-    members: Sequence[tuple[Hashable, ...]] = nodes.tuples()
+    members: Sequence[tuple[Any, ...]] = nodes.tuples()
     if keys != range(len(arrays)):
-        members = [tuple(keys[row] for row in rows) for rows in nodes.tuples()]
+        members = [tuple(keys[row] for row in rows) for rows in members]
     data: list[_Data] = [{"members": group} for group in members]
     if arrays.dim:
         centres = arrays.centres[nodes.firsts]
