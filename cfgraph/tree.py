@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -29,6 +30,17 @@ def read_only(array: A) -> A:
 def index_type(n: int) -> type[np.signedinteger[Any]]:
     """The integer type that numbers ``n`` nodes."""
     return np.int32 if n < 2**31 else np.int64
+
+
+def depth_of_width(width: float, k: int) -> int:
+    """The deepest level of a complete ``k``-ary tree that has at most ``width`` nodes, or 0.
+
+    A logarithm can round to just below a whole number, as it does for both of these.
+
+    >>> depth_of_width(1000, 10), depth_of_width(243, 3)
+    (3, 5)
+    """
+    return next(depth for depth in count() if k ** (depth + 1) > width)
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
@@ -143,10 +155,12 @@ class Tree:
     @cached_property
     def preorder(self) -> Ints:
         """Each node's place in a depth-first walk, in which every subtree is a contiguous range."""
-        before = np.cumsum(self.subtree_sizes) - self.subtree_sizes
-        steps = np.zeros(len(self), dtype=np.int64)
-        steps[1:] = 1 + before[1:] - before[self.first_child[self.parents[1:]]]
-        return read_only(self.propagate(steps))
+        return read_only(self.node_levels + self.left_of(self.subtree_sizes))
+
+    def left_of(self, totals: Ints) -> Ints:
+        """Add up the ``totals`` of the earlier siblings of each node and of all its ancestors."""
+        before = np.cumsum(totals) - totals
+        return self.propagate(np.append(0, before[1:] - before[self.first_child[self.parents[1:]]]))
 
     def propagate(self, values: A, op: np.ufunc = np.add) -> A:
         """Combine ``values`` downward: each node gets ``op`` over its path from the root."""
@@ -225,7 +239,7 @@ class Tree:
         return Tree(self.parents[: self.offsets[depth + 1]])
 
     def restrict(self, nodes: Ints) -> Tree:
-        """The subtree on ``nodes``, which are sorted and include all their own ancestors."""
+        """The subtree on ``nodes``, which are sorted and hold the parent of all but the first."""
         return Tree(np.append(-1, np.searchsorted(nodes, self.parents[nodes[1:]])))
 
 

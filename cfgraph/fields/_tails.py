@@ -24,6 +24,7 @@ from cfgraph.fields import _rollout
 from cfgraph.fields._paths import Paths
 from cfgraph.fields._refine import Batch, Refiner
 from cfgraph.rules import LinearRule, MapsRule, Nodes
+from cfgraph.tree import depth_of_width
 
 #: The nodes that a search keeps on each level. It widens until its bracket is this narrow a share.
 _WIDTHS, _CLOSE = (64, 2048, 32768), 2e-3
@@ -82,7 +83,7 @@ class Tails:
         """What picks the nodes whose own ``pt`` tails may exceed ``eps``, if they have bounds."""
         if not self._paths.bounded:
             return None
-        ahead = max(int(math.log(100, self.refiner.k)), 1)
+        ahead = max(depth_of_width(100, self.refiner.k), 1)
         return lambda batch, _: self._paths.may_exceed(
             _on_host(batch), np.full(len(batch), eps), ahead
         )
@@ -137,7 +138,7 @@ class Tails:
 
         yield _bracket(0.0, bound(depth))
         for budget in _CELL_NODES:
-            deep = int(math.log(budget * (self.refiner.k - 1) + 1, self.refiner.k)) - 1
+            deep = depth_of_width(budget * (self.refiner.k - 1) + 1, self.refiner.k) - 1
             if deep <= depth:
                 continue
             tree, centres, _, _ = _rollout.grow(self.refiner, deep)

@@ -1,7 +1,14 @@
 """Finite hierarchies: the arrays, and their NetworkX face."""
 
 from cfgraph._base.axes import Axes
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays, enclosing_radius, estimate_scale, overridden
+from cfgraph.hierarchy._arrays import (
+    SETTINGS,
+    Arrays,
+    enclosing_radius,
+    estimate_scale,
+    overridden,
+    read_number,
+)
 from cfgraph.hierarchy._attributes import EDGE_READERS, NODE_READERS
 from cfgraph.hierarchy._extras import Extras, Store, free_name
 from cfgraph.hierarchy._from_networkx import axes_of
@@ -49,6 +56,7 @@ __all__ = [
     "node_values",
     "overridden",
     "own_lengths",
+    "read_number",
     "reorder_slots",
     "with_current_weights",
     "with_keys",

@@ -18,6 +18,7 @@ from cfgraph.metrics import _completions
 from cfgraph.metrics._measured import checked_tree, is_quotient, measure_tree, warn_of_empty_cells
 from cfgraph.metrics._rows import Rows, of_field, of_quotients, of_tree
 from cfgraph.metrics._weights import METRICS
+from cfgraph.tree import depth_of_width
 
 #: The default, which is told by its identity from a user's own choice of the same three.
 _USUAL = ("tree", "pt", "cell")
@@ -95,8 +96,7 @@ def compare_depths(
     if isinstance(h, Field):
         if by:
             raise InputError("quotient= needs a finite tree; pass a rollout of this field")
-        deepest = int(math.log(_WIDEST_LEVEL + 0.5, h.k))  # log(1000, 10) rounds to below 3.
-        levels = _levels(depths, max(deepest, 1), None)
+        levels = _levels(depths, max(depth_of_width(_WIDEST_LEVEL, h.k), 1), None)
         tree = h.rollout(int(levels.max()))
         parts = {name: of_field(h, tree, name, levels, tol, effort) for name in names or _USUAL}
         if endless := [name for name, part in parts.items() if part.beyond == math.inf]:

@@ -14,6 +14,7 @@ from cfgraph.metrics._dimension_bounds import proved_range
 from cfgraph.metrics._dimension_estimates import from_levels, from_walk
 from cfgraph.metrics._measured import checked_tree
 from cfgraph.metrics._weights import METRICS, edge_weights
+from cfgraph.tree import depth_of_width
 
 #: Proved ends are moved out by this share, to cover rounding. Closer than ``_MET``, they are one.
 _ROUNDING, _MET = 1e-12, 1e-6
@@ -92,7 +93,7 @@ def _of_field(field: Field, metric: str) -> Estimate:
         return _certified((lower + upper) / 2, lower, upper)
     if metric == "cell":
         width = _PLANAR_CELLS if field.dim <= 2 and field.p == 2 else _OTHER_CELLS
-        depth = max(int(math.log(width, field.k)), 2)
+        depth = max(depth_of_width(width, field.k), 2)
         found = _of_tree(arrays_of(field.rollout(depth)), metric)
     else:
         found = from_walk(field, metric)

@@ -7,7 +7,6 @@ import math
 import numbers
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -20,7 +19,7 @@ from cfgraph._base.notices import warn
 from cfgraph._base.types import Ints
 from cfgraph.cells import Cell, whereabouts
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import Hierarchy, arrays_of, with_keys
+from cfgraph.hierarchy import Hierarchy, arrays_of, read_number, with_keys
 from cfgraph.metrics._spaces import Space, TreeSpace
 from cfgraph.metrics._weights import METRICS
 
@@ -102,7 +101,7 @@ def checked_tree(g: nx.DiGraph) -> tuple[Hierarchy, Sequence[Hashable]]:
         raise InputError("this needs a tree, and got a quotient; pass the hierarchy it came from")
     if isinstance(g, nx.Graph) and not isinstance(g, Hierarchy):
         for u, v, weight in g.edges(data="weight", default=0):
-            _check_weight(u, v, "weight", _as_number(weight))
+            _check_weight(u, v, "weight", read_number(weight))
     return with_keys(g)
 
 
@@ -204,13 +203,6 @@ def _attribute_on_quotient(g: nx.DiGraph, metric: str) -> str:
             f"use {others}, or pass the hierarchy"
         )
     return entry.on_quotient
-
-
-def _as_number(value: object) -> object:
-    """Some programs write every attribute as text."""
-    with suppress(ValueError):
-        return float(value) if isinstance(value, str) else value
-    return value
 
 
 def _check_weight(u: Hashable, v: Hashable, name: str, weight: object) -> None:

@@ -17,10 +17,7 @@ _MOST_BANDS = 24
 def columns(tree: Tree) -> Floats:
     """Number the leaves from left to right, and put each other node over the middle of its own."""
     leaves = tree.accumulate((tree.n_children == 0).astype(np.int64))
-    before = np.cumsum(leaves) - leaves
-    # The leaves under a node's earlier siblings, which are the nodes just before it.
-    skipped = np.append(0, before[1:] - before[tree.first_child[tree.parents[1:]]])
-    return tree.propagate(skipped) + (leaves - 1) / 2
+    return tree.left_of(leaves) + (leaves - 1) / 2
 
 
 def spread(tree: Tree, lengths: Floats) -> Floats:

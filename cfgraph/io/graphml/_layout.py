@@ -91,9 +91,7 @@ def _from_centres(tree: Tree, centres: Floats) -> Floats | None:
 def _radial(tree: Tree, radii: Floats) -> Floats:
     """A ring for each level. Each subtree has a wedge, as wide as its share of the leaves."""
     leaves = tree.accumulate((tree.n_children == 0).astype(np.int64))
-    before = np.cumsum(leaves) - leaves
-    under_elders = np.append(0, before[1:] - before[tree.first_child[tree.parents[1:]]])
-    angles = 2 * np.pi * (tree.propagate(under_elders) + leaves / 2) / leaves[0]
+    angles = 2 * np.pi * (tree.left_of(leaves) + leaves / 2) / leaves[0]
     widths = np.maximum.reduceat(radii, tree.offsets[:-1]) + _LARGEST
     rings = np.append(0, np.cumsum(widths[:-1] + widths[1:]))
     return rings[tree.node_levels, None] * np.column_stack([np.cos(angles), np.sin(angles)])
