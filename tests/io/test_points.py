@@ -344,6 +344,44 @@ def test_a_label_may_start_like_a_comment(read):
         assert read("name,x\nAue,1\n#Ulm,2\nHof,3\n", columns="x") == [[1], [2], [3]]
 
 
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize("label", ["# {}", "//{}", "//host/{}.png"])
+@pytest.mark.parametrize(
+    "start", ["Survey of 2024\nname,x,y", "3\nname,x,y", "Year,2024\nname,x,y", "name,PC 1,PC 2"]
+)
+def test_a_number_above_such_labels_does_not_displace_their_rows(read, delimiter, label, start):
+    rows = [f"{label.format(i)},{row}" for i, row in enumerate(BODY.split())]
+    with pytest.warns(cg.CfgraphWarning, match=r"left out name \(text\)"):
+        assert read("\n".join([start, *rows, "# end"]).replace(",", delimiter)) == POINTS
+
+
+def test_a_path_is_a_label_even_without_a_header(read):
+    content = "Survey of 2024\n//host/a\t1.5\t2\n//host/b\t3.5\t4\n"
+    assert read(content, columns=[1, 2]) == [[1.5, 2], [3.5, 4]]
+
+
+def test_a_column_with_infinities_still_shows_the_decimal_mark(read):
+    assert read("x;ratio\n1,234;inf\n2,345;1.5\n", columns="x") == [[1234], [2345]]
+
+
+@pytest.mark.parametrize(
+    "cells", [("192.168.100.200", "192.168.100.201", "192.168.100.7"), ("1,", "4,5", "1,2,3")]
+)
+def test_text_that_is_partly_like_numbers(read, cells):
+    content = "x;tag\n" + "".join(f"{x};{cell}\n" for x, cell in enumerate(cells))
+    with pytest.warns(cg.CfgraphWarning, match=r"left out tag \(text\)"):
+        assert read(content) == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("3.456.789", "3.456.790", "3.456.79"), ("1.5", "2.5", "1.2.3.4"), ("12,", "13,", "NA")],
+)
+def test_one_bad_cell_does_not_turn_numbers_into_text(read, cells):
+    with pytest.raises(InputError, match="line 4"):
+        read("x;y\n" + "".join(f"{x};{cell}\n" for x, cell in enumerate(cells)))
+
+
 def test_lines_are_counted_with_the_comments(read):
     with pytest.raises(InputError, match=r"line 4 \(row 2"):
         read("x,y\n1,2\n# next\n3,oops\n")

@@ -21,6 +21,8 @@ _NUMBERED = "(geo|geoname|user|object|row|node|point|sample|item|record|feature|
 _IDENTIFIER = re.compile(
     rf"(.*[\W_])?({_NUMBERED}?id|idx|index|date)|id[\W_].*|#|row|no\.?|nr\.?|unnamed: \d+"
 )
+_INFINITE = re.compile(r"(?i)[-+]?inf(inity)?")
+_IP_ADDRESS = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|mean|average|summe|gesamt):?")
 
 
@@ -80,6 +82,14 @@ def listed(items: Sequence[str]) -> str:
     return ", ".join(items if len(items) <= 12 else [*items[:8], "...", items[-1]])
 
 
+def _is_text(words: list[str], numbers: list[str]) -> bool:
+    """Whether a column that has both is text, and not numbers of which some are damaged."""
+    if any(map(_IP_ADDRESS.fullmatch, words)) and all(map(_IP_ADDRESS.fullmatch, numbers)):
+        return True  # 192.168.100.200 only looks like groups of thousands
+    lists = sum(cell.endswith(",") for cell in numbers)  # among words, "1," is no number
+    return len(words) + lists > len(numbers) - lists
+
+
 class Column:
     """One column of a table, read with each decimal mark that it may use."""
 
@@ -106,15 +116,19 @@ class Column:
         """The decimal mark, if the column proves it."""
         (mark, values), *others = self.readings.items()
         shown = self._series.dtype.kind == "f" or mark in "".join(self.cells)
-        return mark if shown and not others and not np.isnan(values).any() else None
+        unread = compress(self.cells, np.isnan(values))
+        return mark if shown and not others and all(map(_INFINITE.fullmatch, unread)) else None
 
     def objection(self) -> str | None:
         """Why this is not taken as a coordinate unless it is asked for."""
         values = next(iter(self.readings.values()))
-        words = sum(not is_missing(cell) for cell in compress(self.cells, np.isnan(values)))
-        values = values[~np.isnan(values)]
-        if words > len(values) or not len(values):
+        is_read = ~np.isnan(values)
+        words = [cell for cell in compress(self.cells, ~is_read) if not is_missing(cell)]
+        values = values[is_read]
+        if not len(values):
             return "text" if words else "empty"
+        if words and _is_text(words, list(compress(self.cells, is_read))):
+            return "text"
         if self._table.layout.names is None or (values != np.floor(values)).any():
             return None
         name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.heading).casefold()

@@ -16,8 +16,8 @@ _DELIMITERS = "\t;|, "
 _TORN = re.compile(r"\d+[\s;|]+[-+]?[\d.]+")
 #: Text that is no damaged number or abbreviation for a missing one.
 _WORDS = re.compile(r"[^\W\d][^.]*")
-#: A comment that cannot be a label, such as ``#1``. It has a say only if no other row has.
-_REMARK = re.compile(r" *(#+ |//)")
+#: A comment unlike the labels ``#1`` and ``//host/a``. It has a say only if no other row has.
+_REMARK = re.compile(r" *(#+ |//(?![\w.-]+/))")
 #: A comment such as ``# units: mm``, which may stand between a header and its points.
 _NOTE = re.compile(r"[#/ ]+[\w ]+: [^:]*$")
 _SAMPLE_ROWS = 200
@@ -75,10 +75,18 @@ def _sample(text: str, skip: int, delimiter: str) -> tuple[list[Row], list[Row]]
     filled = (row for row in split_rows(text, skip, delimiter) if any(row.cells))
     rows = list(islice(filled, _SAMPLE_ROWS))
     data = [row for row in rows if any(map(is_number, row.cells))]
-    data = [row for row in data if not _REMARK.match(row.text)] or data
+    if data and not _is_labelled(data[-1], rows):
+        data = [row for row in data if not _REMARK.match(row.text)] or data
     among_data, among_all = (Counter(len(row.cells) for row in part) for part in (data, rows))
     width = max(among_data, key=lambda w: (among_data[w], among_all[w], w), default=0)
     return rows, [row for row in data if len(row.cells) == width]
+
+
+def _is_labelled(point: Row, rows: list[Row]) -> bool:
+    """Whether a row such as ``# 1,2,3`` fits a header above it, which only remarks follow."""
+    header = next((row for row in reversed(rows) if not _REMARK.match(row.text)), point)
+    fits = header.line < point.line and len(header.cells) == len(point.cells)
+    return fits and not (header.is_marked or header.numbers)
 
 
 def _find_delimiter(text: str, skip: int, decimal: str | None) -> str:
@@ -90,7 +98,8 @@ def _find_delimiter(text: str, skip: int, decimal: str | None) -> str:
         except InputError:
             continue
         if data and len(last := data[-1].cells) > 1:
-            votes = len(data) / (_SAMPLE_ROWS if _REMARK.match(data[0].text) else 1)
+            only_remarks = _REMARK.match(data[0].text) and not _is_labelled(data[-1], rows)
+            votes = len(data) / (_SAMPLE_ROWS if only_remarks else 1)
             headed = not next(row for row in rows if len(row.cells) == len(last)).numbers
             intact = not any(map(_TORN.fullmatch, last))
             found[delimiter] = votes, all(map(is_number, last)), headed, intact
