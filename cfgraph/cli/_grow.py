@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     _check(args)
-    views, names = _points.read_with_names(args)
+    views, names = _points.read(args)
     points = pd.DataFrame(views[0] if views.ndim == 3 else views, columns=names, copy=False)
     depth = args.observed + 3 if args.depth is None else args.depth
     if args.predictor == "points":
@@ -132,11 +132,8 @@ def _nested_maps(points: pd.DataFrame, args: argparse.Namespace) -> cg.Field | N
 
 
 def _from_tree(points: Floats | pd.DataFrame, depth: int, args: argparse.Namespace) -> cg.Field:
-    k, predictor, how = (
-        args.k or _K,
-        args.predictor or "auto",
-        {"seed": args.seed, "device": args.device},
-    )
+    k, predictor = args.k or _K, args.predictor or "auto"
+    how = {"seed": args.seed, "device": args.device}
     seen = cg.cluster(points, k, args.observed, splitter=args.splitter, lonlat=args.lonlat, **how)
     if seen.depth == 0:
         raise InputError(f"{args.points} has too few distinct points to split {k} ways")

@@ -31,13 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     layout.add_argument("--encoding", metavar="NAME", help="such as cp1252, for accented names")
 
 
-def read(args: argparse.Namespace) -> Floats:
-    """Read points ``(n, d)``, or two views ``(2, n, d)``, and print what was read."""
-    return read_with_names(args)[0]
+def read(args: argparse.Namespace) -> tuple[Floats, tuple[str, ...] | None]:
+    """Read points ``(n, d)``, or two views ``(2, n, d)``, and print what was read.
 
-
-def read_with_names(args: argparse.Namespace) -> tuple[Floats, tuple[str, ...] | None]:
-    """:func:`read`, and the names of the columns used if the file names them all."""
+    Also returns the names of the columns used, if the file names them all.
+    """
     from cfgraph.io import listed, read_point_file
 
     delimiter = _DELIMITER_NAMES.get(args.delimiter, args.delimiter)
@@ -47,5 +45,5 @@ def read_with_names(args: argparse.Namespace) -> tuple[Floats, tuple[str, ...] |
     views = "two views of " if points.ndim == 3 else ""
     numbered = names == [f"column {position}" for position in range(dim)]
     used = f"all {dim} columns" if numbered and dim > 1 else listed(names)
-    print(f"Read {views}{rows:,} point{'s' * (rows != 1)} from {args.points}, using {used}.")
+    print(f"Read {views}{rows:,} point{'' if rows == 1 else 's'} from {args.points}, using {used}.")
     return points, None if any(re.fullmatch(r"column \d+", n) for n in names) else tuple(names)

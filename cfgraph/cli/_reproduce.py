@@ -56,15 +56,14 @@ def run(args: argparse.Namespace) -> None:
     if "table2" in args.names:
         if args.embeddings is None:
             raise InputError("table2 needs --embeddings FILE; cfgraph embed makes one")
-        layout = None, None, None, None, None
-        points, _ = read_point_file(args.embeddings, None, *layout, views=True)
+        points, _ = read_point_file(args.embeddings, views=True)
         setting = args.embeddings, args.encoder, args.splitter
         chosen.append(experiments.embeddings(points, *setting, effort, args.device))
 
     for experiment in chosen:
         if args.quick:
             experiment = dataclasses.replace(experiment, title=f"{experiment.title} (quick run)")
-        stem = f"{experiment.name}{'-quick' * args.quick}"
+        stem = f"{experiment.name}-quick" if args.quick else experiment.name
         results = experiments.run(experiment, args.out, args.device)
         summary = experiment.summarise(results)
         print(f"\n== {experiment.name}: {experiment.title}\n{experiments.as_text(summary)}")

@@ -11,7 +11,7 @@ _POINTS_A_NODE = 5
 
 
 def print_test(
-    seen: cg.Hierarchy, field: cg.Field, predictor: str, *, seed: int = 0, device: str | None = None
+    seen: cg.Hierarchy, field: cg.Field, predictor: str, *, seed: int, device: str | None
 ) -> bool:
     """Print how well rules predict the last observed level. Returns whether a rule was found."""
     from cfgraph.predictors import ENOUGH_LIFT
@@ -48,7 +48,7 @@ def print_advice(n_points: int, k: int, observed: int) -> None:
     print(
         f"Levels past {observed} are not a prediction: nothing in your data bears them out, and "
         "their nodes have observed = false.\n"
-        f"These points support about {supported} real level{'s' * (supported > 1)}: use "
+        f"These points support about {supported} real level{'s' if supported > 1 else ''}: use "
         f"--observed {supported} --depth {supported}. For made-up detail with the statistics of "
         "your data, use --predictor resample."
     )

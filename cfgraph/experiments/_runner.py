@@ -37,7 +37,7 @@ class Case:
     #: The column of a table, or the panel of a figure.
     group: str
     trial: int
-    #: Its ``repr`` must identify the hierarchy, as that of a ``partial`` of plain values does.
+    #: Its ``repr`` must identify the hierarchy, as that of a dataclass of plain values does.
     truth: Callable[[], cg.Hierarchy]
     observed: int
     seed: int
@@ -80,7 +80,8 @@ def run(experiment: Experiment, folder: Path, device: str | None = None) -> Resu
         for method in experiment.methods:
             scores = store / f"{experiment.name}-{_fingerprint(case, method)}.csv"
             pictured = method.label == experiment.pictured and case.group not in rollouts
-            kept = [scores.with_suffix(f".{side}.cfg") for side in ("true", "predicted")] * pictured
+            sides = ("true", "predicted") if pictured else ()
+            kept = [scores.with_suffix(f".{side}.cfg") for side in sides]
             if not all(path.exists() for path in (scores, *kept)):
                 predicted = _predict(truth(), case, method, device)
                 for path, h in zip(kept, (truth(), predicted), strict=False):

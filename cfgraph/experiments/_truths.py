@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 import cfgraph as cg
-from cfgraph._base import checks
 from cfgraph._base.types import Floats
 from cfgraph.errors import InputError
 
@@ -55,7 +54,7 @@ class Embedded:
     device: str | None = dataclasses.field(repr=False)
 
     def __call__(self) -> cg.Hierarchy:
-        views = checks.floats(str(self.source), self.points)
+        views = self.points
         low, extent = views.min(axis=-2, keepdims=True), np.ptp(views, axis=-2, keepdims=True)
         h = cg.cluster(
             (views - low) / np.where(extent > 0, extent, 1),

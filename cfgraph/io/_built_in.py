@@ -88,6 +88,16 @@ def columns(arrays: Arrays, domain: str, nodes: slice, names: Collection[str]) -
     return {name: found[name] for name in names}
 
 
+def notes(arrays: Arrays) -> dict[str, object]:
+    """The axes and the focus, which belong to no one node or edge, if the tree has them."""
+    parts = {
+        "point_columns": arrays.axes.names,
+        "lonlat": arrays.axes.lonlat or None,
+        "focus": arrays.focus,
+    }
+    return {name: part for name, part in parts.items() if part is not None}
+
+
 def degrees(arrays: Arrays, nodes: slice) -> Iterable[tuple[str, NDArray[Any]]]:
     """The longitudes and latitudes of some nodes, if the tree is on the globe."""
     places = arrays.axes.show(arrays.centres[nodes]).T

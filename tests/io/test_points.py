@@ -263,7 +263,7 @@ def test_the_command_line_says_what_it_read(tmp_path, capsys, content, options, 
     parser = argparse.ArgumentParser()
     _points.add_arguments(parser)
     args = parser.parse_args([str(tmp_path / "points"), *options.split()])
-    assert _points.read(args).shape == shape
+    assert _points.read(args)[0].shape == shape
     assert printed in capsys.readouterr().out
 
 
@@ -289,7 +289,7 @@ def test_the_command_line_knows_the_names(tmp_path, content, names):
     (tmp_path / "points").write_text(content)
     parser = argparse.ArgumentParser()
     _points.add_arguments(parser)
-    assert _points.read_with_names(parser.parse_args([str(tmp_path / "points")]))[1] == names
+    assert _points.read(parser.parse_args([str(tmp_path / "points")]))[1] == names
 
 
 @pytest.mark.parametrize("header", ["acid,lipid,sugar", "Centroid,GRID,valid", "liquid,solid,paid"])

@@ -9,9 +9,7 @@ import networkx as nx
 from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
 from cfgraph.fields import Field
-from cfgraph.hierarchy import (
-    as_hierarchy,
-)
+from cfgraph.hierarchy import as_hierarchy
 from cfgraph.io._formats import decoding
 from cfgraph.io.archive._container import Packer, Unpacker
 from cfgraph.io.archive._fields import check_rule, pack_field, unpack_field

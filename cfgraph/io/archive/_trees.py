@@ -51,7 +51,7 @@ def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
     return {
         "arrays": {k: packer.array(prefix + k, v) for k, v in named.items() if v is not None},
         "settings": {name: packer.encode(value) for name, value in arrays.settings.items()},
-        "focus": None if arrays.focus is None else int(arrays.focus),
+        "focus": arrays.focus,
         "axes": pack_axes(arrays.axes),
         "attributes": {name: rows(getattr(extras, name)) for name in _STORES},
         "columns": [

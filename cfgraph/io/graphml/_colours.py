@@ -27,7 +27,7 @@ _SKEWED = 30
 
 def of_branches(tree: Tree, grown: Bools) -> Floats:
     """A colour for each branch off the trunk, which most nodes are under. Grown nodes are pale."""
-    trunk = tree.accumulate(np.ones(len(tree), np.int64)) > _TRUNK * len(tree)
+    trunk = tree.subtree_sizes > _TRUNK * len(tree)
     starts = ~trunk & trunk[tree.parents]
     branches = np.where(starts, (np.cumsum(starts) - 1) % _STRONG, -1)
     colours = np.vstack([_CLASSES, [_OTHER] * 3])[tree.propagate(branches, np.maximum)]

@@ -184,7 +184,8 @@ def _plain(
     ends = [(key_of[u], key_of[v]) for u, v in zip(document.sources, document.targets, strict=True)]
     distinct = set(ends if document.directed else map(frozenset, ends))
     multi = edge_keys is not None or len(distinct) < len(ends)
-    graph = GRAPH_TYPES[f"{'Multi' * multi}{'Di' * document.directed}Graph"]()
+    kinds = (nx.MultiGraph, nx.MultiDiGraph) if multi else (nx.Graph, nx.DiGraph)
+    graph = kinds[document.directed]()
     attributes, nodes, edges = (transposed(document.tables[domain]) for domain in DOMAINS)
     graph.graph.update(attributes[0])
     graph.add_nodes_from((key, nodes[row]) for row, key in enumerate(keys))

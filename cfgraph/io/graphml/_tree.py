@@ -14,23 +14,11 @@ from cfgraph.hierarchy import SETTINGS, Arrays, Axes
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._columns import Table
 from cfgraph.io._scalars import listed
-from cfgraph.io._values import Json
 from cfgraph.io.graphml._attributes import is_numeric
 from cfgraph.io.graphml._xml_document import Document
 
 #: A value in a block of rows takes about this much memory on its way to text.
 VALUE_BYTES = 600
-
-
-def header_parts(arrays: Arrays) -> dict[str, Json]:
-    """The parts of a hierarchy that belong to no one node or edge, if it has them."""
-    parts: dict[str, Json] = {
-        "point_columns": arrays.axes.names,
-        "lonlat": arrays.axes.lonlat or None,
-        "focus": None if arrays.focus is None else int(arrays.focus),
-        "node_of_row": None if arrays.node_of_row is None else arrays.node_of_row.tolist(),
-    }
-    return {name: part for name, part in parts.items() if part is not None}
 
 
 def read_arrays(

@@ -212,7 +212,9 @@ class _TreeWriter(_Writer):
             self.survey_domain(domain)
         listed = {domain: list(keys) for domain, keys in self.keys.items()}
         self.header = {"type": "Hierarchy", **self.counts, "built_in": listed}
-        parts = _tree.header_parts(arrays)
+        parts = built_in.notes(arrays)
+        if arrays.node_of_row is not None:
+            parts["node_of_row"] = arrays.node_of_row.tolist()
         if moved := {n: key for keys in self.keys.values() for n, key in keys.items() if key != n}:
             parts["moved"] = moved
         self.header |= parts

@@ -205,8 +205,6 @@ def _without_ties(tree: Tree, labels: Ints, heights: Floats, n: int) -> tuple[Tr
     kept = (labels < n) | (heights[labels] != heights[labels[tree.parents]])
     kept[0] = True
     nearest_kept = tree.propagate(np.where(kept, np.cumsum(kept) - 1, 0), np.maximum)
-    below = tree.accumulate((labels < n).astype(np.int64))
-    leaves_to_the_left = tree.propagate(np.where(tree.ranks == 1, np.roll(below, 1), 0))
     parents = np.append(-1, nearest_kept[tree.parents[kept][1:]])
-    tree, rows = Tree.ordered(parents, leaves_to_the_left[kept])
+    tree, rows = Tree.ordered(parents, tree.preorder[kept])
     return tree, labels[kept][rows]

@@ -181,9 +181,8 @@ def _parents(edges: Ints, n: int, root: int | None) -> tuple[Ints, Ints]:
     sources, targets = edges
     parents, into = np.full((2, n), -1)
     if root is None:
-        if len(several := np.flatnonzero(np.bincount(targets, minlength=n) > 1)) or (
-            len(targets) >= n
-        ):
+        several = np.flatnonzero(np.bincount(targets, minlength=n) > 1)
+        if len(several) or len(targets) >= n:
             why = f"row {several[0]} has more than one parent" if len(several) else "it has a cycle"
             raise InputError(f"data is not a tree: {why}; if edges run both ways, pass root=")
         parents[targets], into[targets] = sources, np.arange(len(targets))

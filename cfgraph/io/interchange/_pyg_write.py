@@ -125,9 +125,7 @@ def _rows(arrays: Arrays) -> Ints:
 def _notes(arrays: Arrays, own: Container[Hashable], renamed: dict[Hashable, str]) -> str:
     notes: dict[str, object] = {
         "fingerprint": layout.fingerprint(arrays.tree.parents, arrays.slots, _rows(arrays)),
-        "point_columns": arrays.axes.names,
-        "lonlat": arrays.axes.lonlat or None,
-        "focus": None if arrays.focus is None else int(arrays.focus),
+        **built_in.notes(arrays),
         "observed": None if "observed" in own else "all" if arrays.observed is None else "marked",
         "length": (arrays.given_lengths is not None and "edge_length" not in own) or None,
         "renamed": renamed or None,

@@ -151,7 +151,7 @@ class Column:
             cell, where = self._locate(np.isfinite(values).argmin())
             fault = f"{cell[:40]!r} in {where} is not a finite number"
             if is_missing(cell):
-                fault = f"a value is missing{f' ({cell!r})' * bool(cell)} in {where}"
+                fault = f"a value is missing{f' ({cell!r})' if cell else ''} in {where}"
             elif marks_of(cell) and mark not in marks_of(cell):
                 fault += f" with the decimal mark {mark!r}"
             raise InputError(f"{fault}; correct or remove the row, or choose other {_COLUMNS}")

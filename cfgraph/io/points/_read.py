@@ -83,12 +83,12 @@ def read_points(
 
 def read_point_file(
     path: FilePath,
-    columns: Iterable[str | int] | str | int | None,
-    delimiter: str | None,
-    decimal: str | None,
-    header: bool | None,
-    skip_lines: int | None,
-    encoding: str | None,
+    columns: Iterable[str | int] | str | int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip_lines: int | None = None,
+    encoding: str | None = None,
     *,
     views: bool = False,
 ) -> tuple[Floats, list[str]]:
@@ -143,9 +143,9 @@ def _from_array(
             "save an array of numbers with numpy.save"
         ) from error
     if not (array.ndim == 2 or (views and array.ndim == 3 and len(array) == 2)):
+        hint = "; open two views with numpy.load" if array.shape[:-2] == (2,) else ""
         raise InputError(
-            f"the array must have shape (n, d), one point a row; got shape {array.shape}"
-            + "; open two views with numpy.load" * (array.shape[:-2] == (2,))
+            f"the array must have shape (n, d), one point a row; got shape {array.shape}{hint}"
         )
     width = array.shape[-1]
     chosen = range(width) if wanted is None else positions(wanted, None, width)

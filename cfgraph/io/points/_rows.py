@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         shown = ", ".join(repr(cell[:30]) for cell in self.cells[:4])
-        return f"line {self.line} ({shown}{', ...' * (len(self.cells) > 4)})"
+        return f"line {self.line} ({shown}{', ...' if len(self.cells) > 4 else ''})"
 
     @property
     def numbers(self) -> set[int]:

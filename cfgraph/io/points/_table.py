@@ -63,7 +63,8 @@ class Table:
         marked: dict[bool, Row] = {}
         for row in split_rows(self.text, self.layout.skip, self.layout.delimiter):
             if not any(row.cells):
-                empty += [row.line] * (len(row.cells) > 1 or '"' in row.text)
+                if len(row.cells) > 1 or '"' in row.text:
+                    empty.append(row.line)
             elif not row.is_comment(width, self.layout.numeric):
                 if len(row.cells) != width:
                     raise InputError(

@@ -30,7 +30,7 @@ class Parsed:
 
     def __str__(self) -> str:
         n = len(self.parents)
-        return f"{n:,} node{'s' * (n != 1)}, root at line {self.line}"
+        return f"{n:,} node{'' if n == 1 else 's'}, root at line {self.line}"
 
     def branches(self) -> Parsed:
         """The root, forks and tips. Each takes the length and rows of the branch that it ends."""

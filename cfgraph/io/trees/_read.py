@@ -124,6 +124,6 @@ def _chosen(trees: Iterator[Parsed], index: int | None) -> Parsed:
     if index is None and len(seen) == 1:
         return tree
     raise InputError(
-        f"it holds {len(seen):,} tree{'s' * (len(seen) > 1)}; set index= to one of "
-        f"{', '.join(seen[:_LISTED])}{', ...' * (len(seen) > _LISTED)}"
+        f"it holds {len(seen):,} tree{'s' if len(seen) > 1 else ''}; set index= to one of "
+        f"{', '.join(seen[:_LISTED])}{', ...' if len(seen) > _LISTED else ''}"
     )
