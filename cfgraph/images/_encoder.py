@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from cfgraph._base import files
+from cfgraph._base.seeding import seeded
 from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
 
@@ -58,12 +59,8 @@ class Encoder:
             if "interpolate_pos_encoding" in inspect.signature(self._forward).parameters:
                 options = {"interpolate_pos_encoding": True}
         try:
-            pixels = self._processor(images, return_tensors="pt", **resizing)["pixel_values"]
-            with (
-                torch.inference_mode(),
-                torch.random.fork_rng(devices=[]),
-                _in_float32(self._device),
-            ):
+            with seeded(0, self._device), torch.inference_mode(), _in_float32():
+                pixels = self._processor(images, return_tensors="pt", **resizing)["pixel_values"]
                 output = self._forward(pixel_values=pixels.to(self._device or "cpu"), **options)
         except (RuntimeError, TypeError, ValueError) as error:
             raise InputError(
@@ -89,7 +86,7 @@ class Encoder:
 def _load(name: str) -> tuple[Any, Any, list[str]]:
     """The preprocessor, the model, and the names of the weights that its checkpoint lacks."""
     try:
-        with _quietly(), torch.random.fork_rng(devices=[]):
+        with _quietly(), seeded(0):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
             if hasattr(config, "mask_ratio"):
                 config.mask_ratio = 0.0  # a masked autoencoder would hide patches at random
@@ -112,17 +109,23 @@ def _load(name: str) -> tuple[Any, Any, list[str]]:
 
 
 @contextmanager
-def _in_float32(device: torch.device | None) -> Iterator[None]:
+def _in_float32() -> Iterator[None]:
     """Keep torch from the faster, coarser arithmetic that it or the user may have turned on."""
-    products, convolutions = torch.get_float32_matmul_precision(), torch.backends.cudnn.allow_tf32
-    torch.set_float32_matmul_precision("highest")
-    torch.backends.cudnn.allow_tf32 = False
-    try:
-        with torch.autocast("cpu" if device is None else device.type, enabled=False):
-            yield
-    finally:
-        torch.set_float32_matmul_precision(products)
-        torch.backends.cudnn.allow_tf32 = convolutions
+    backends: Any = torch.backends
+    with ExitStack() as restore:
+        try:
+            products, convolutions = torch.get_float32_matmul_precision(), backends.cudnn.allow_tf32
+        except RuntimeError:  # They cannot be read once torch 2.9's finer settings have been used.
+            cpu = backends.mkldnn
+            for operation in (backends.cuda.matmul, backends.cudnn.conv, cpu.matmul, cpu.conv):
+                restore.callback(setattr, operation, "fp32_precision", operation.fp32_precision)
+                operation.fp32_precision = "ieee"
+        else:
+            restore.callback(torch.set_float32_matmul_precision, products)
+            restore.callback(setattr, backends.cudnn, "allow_tf32", convolutions)
+            torch.set_float32_matmul_precision("highest")
+            backends.cudnn.allow_tf32 = False
+        yield
 
 
 @contextmanager

@@ -122,6 +122,31 @@ def test_precision_is_pinned_and_put_back(clip, monkeypatch):
     assert set(seen) == {("highest", False)}
 
 
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="needs a precision for each operation")
+def test_a_precision_for_one_operation_is_set_aside_too(clip, monkeypatch):
+    plain, seen, pool = cg.images.embed(PIXELS, clip), [], hf.CLIPModel.get_image_features
+    products = torch.backends.cuda.matmul
+
+    def watched(model, **inputs):
+        seen.append((products.fp32_precision, torch.backends.cudnn.conv.fp32_precision))
+        return pool(model, **inputs)
+
+    monkeypatch.setattr(hf.CLIPModel, "get_image_features", watched)
+    before, products.fp32_precision = products.fp32_precision, "tf32"
+    try:
+        np.testing.assert_array_equal(cg.images.embed(PIXELS, clip), plain)
+        assert products.fp32_precision == "tf32"
+    finally:
+        products.fp32_precision = before
+    assert set(seen) == {("ieee", "ieee")}
+
+
+def test_the_default_device_does_not_matter(clip):
+    with torch.device("meta"):
+        found = cg.images.embed(PIXELS, clip)
+    np.testing.assert_array_equal(found, cg.images.embed(PIXELS, clip))
+
+
 def test_the_device_is_in_the_caches_key(clip):
     encoder = Encoder(clip, None, None)
     on_host, encoder._device = encoder.fingerprint(), torch.device("cuda")
