@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from cfgraph._base import devices, memory
+from cfgraph._base.seeding import seeded
 from cfgraph._base.training import train
 from cfgraph._base.types import DeviceLike, Floats, Ints
 
@@ -43,13 +44,12 @@ def scp_labels(
     rng = np.random.default_rng(seed)
     views = _standardise([first] if second is None else [first, second])
     partners = _neighbours(views[0], rng) if second is None else np.arange(len(first))[:, None]
-    with torch.inference_mode(False):
+    with seeded(seed, device):
         tensors = [torch.as_tensor(view, device=device or "cpu") for view in views]
         head = _train(tensors[0], tensors[-1], partners, k, rng)
-    with torch.no_grad():
-        blocks = tensors[0].split(16 * _BATCH)
-        scores = torch.cat([_scores(head, block) for block in blocks])
-        labels = devices.fetch(_log_probabilities(scores).argmax(1))
+        with torch.no_grad():
+            scores = torch.cat([_scores(head, block) for block in tensors[0].split(16 * _BATCH)])
+            labels = devices.fetch(_log_probabilities(scores).argmax(1))
     return labels if len(np.unique(labels)) == k else leaf
 
 
@@ -112,7 +112,7 @@ def scp_loss(log_p: torch.Tensor, log_q: torch.Tensor) -> torch.Tensor:
 
 
 def _new_head(widths: tuple[int, ...], rng: np.random.Generator, device: torch.device) -> _Head:
-    """Weights drawn from ``rng``; torch's own layers would draw on its global state."""
+    """Weights drawn from ``rng``, so that they are the same on any device."""
 
     def parameter(values: Floats) -> torch.Tensor:
         return torch.nn.Parameter(torch.tensor(values, dtype=torch.float32, device=device))

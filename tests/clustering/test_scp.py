@@ -66,6 +66,13 @@ def test_torch_state_is_neither_used_nor_changed(mode):
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_the_users_autocast_moves_no_point():
+    points = np.random.default_rng(0).uniform(size=(2000, 2))  # Many lie near any border.
+    with torch.autocast("cpu"):
+        found = scp_labels(points, None, 3, seed=0)
+    assert found.tolist() == scp_labels(points, None, 3, seed=0).tolist()
+
+
 def test_cluster_takes_centres_from_the_first_view():
     h = cg.cluster(np.stack([blobs(), blobs(1)]), k=3, depth=2, splitter="scp")
     means = [blobs()[c == CLASSES].mean(axis=0).tolist() for c in range(3)]
