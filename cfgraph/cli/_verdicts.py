@@ -44,7 +44,9 @@ def print_test(
 
 def print_advice(n_points: int, k: int, observed: int) -> None:
     """Say that the grown levels are made up, and name the two honest ways to go deeper."""
-    supported = max(int(math.log(max(n_points / _POINTS_A_NODE, 1), k)), 1)
+    from cfgraph.tree import depth_of_width
+
+    supported = max(depth_of_width(n_points / _POINTS_A_NODE, k), 1)
     print(
         f"Levels past {observed} are not a prediction: nothing in your data bears them out, and "
         "their nodes have observed = false.\n"

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cfgraph as cg
-from cfgraph.cli import main
+from cfgraph.cli import _verdicts, main
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +35,12 @@ def test_grow_is_the_library_calls(points, capsys, tmp_path):
     np.testing.assert_array_equal(cg.load("f.cfg").rollout(6).centres, field.rollout(6).centres)
     np.testing.assert_array_equal(pd.read_csv("a.csv", index_col="row"), field.encode(points, 6))
     assert (tmp_path / "f.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("n_points", "levels"), [(3, 1), (5 * 3**5 - 1, 4), (5 * 3**5, 5)])
+def test_a_level_is_supported_by_five_points_a_node(n_points, levels, capsys):
+    _verdicts.print_advice(n_points, 3, 2)
+    assert f"--observed {levels} --depth {levels}" in capsys.readouterr().out
 
 
 def test_grow_says_when_there_is_no_rule(capsys):
