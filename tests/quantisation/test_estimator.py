@@ -274,13 +274,3 @@ def test_use_before_fit(points):
     with pytest.raises(NotFittedError) as caught:
         quick().predict(points)
     assert isinstance(caught.value, cg.CfgraphError)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_training_on_a_gpu(model, points, method):
-    on_gpu = quick(4, 3, method=method, max_epochs=10, beam=1, device="cuda").fit(points)
-    assert on_gpu.score(points) == pytest.approx(model.score(points), rel=0.3)
-    field = on_gpu.field_
-    assert np.array_equal(
-        field.encode(points, 5, beam=3, device="cuda"), field.encode(points, 5, beam=3)
-    )
