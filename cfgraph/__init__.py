@@ -11,4 +11,4 @@ import lazy_loader as _lazy
 # waits for torch, scikit-learn or matplotlib before they need it.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
