@@ -131,7 +131,9 @@ class CodebookNetwork(Network):
         """The gains ``(n, K)``, stretch ``(n, d)`` and shift ``(n, d)`` for some parents."""
         sizes = _TYPICAL * self.sizes[:, cells, None]
         local = (offsets / sizes[0].clamp(min=1e-20)).clamp(-8, 8)
-        hidden = self.entry(torch.cat([x, local], dim=1)) + self.embeddings.index_select(0, cells)
+        # The gradient of index_select would be added up in no fixed order on a GPU.
+        of_cells = nn.functional.embedding(cells, self.embeddings)
+        hidden = self.entry(torch.cat([x, local], dim=1)) + of_cells
         hidden = nn.functional.normalize(hidden + self.block(hidden))
         head = self.heads[level - self.stored]
         gains, stretch, shift = head(hidden).split([self.k, self.dim, self.dim], dim=1)
