@@ -45,7 +45,7 @@ def scp_labels(
     views = _standardise([first] if second is None else [first, second])
     partners = _neighbours(views[0], rng) if second is None else np.arange(len(first))[:, None]
     with seeded(seed, device):
-        tensors = [torch.as_tensor(view, device=device or "cpu") for view in views]
+        tensors = [torch.as_tensor(view, device=device) for view in views]
         head = _train(tensors[0], tensors[-1], partners, k, rng)
         with torch.no_grad():
             scores = torch.cat([_scores(head, block) for block in tensors[0].split(16 * _BATCH)])
