@@ -14,7 +14,9 @@ def main() -> None:
     names = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name[0] != "_"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("only", nargs="*", metavar="NAME", help=f"any of {', '.join(names)}")
-    parser.add_argument("--data", type=Path, help="folder of real data; see docs/results.md")
+    parser.add_argument(
+        "--data", type=Path, help="folder of real data; see docs/background/results.md"
+    )
     args = parser.parse_args()
     if unknown := set(args.only) - set(names):
         parser.error(f"no benchmark {unknown.pop()!r}; choose from {', '.join(names)}")

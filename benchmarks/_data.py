@@ -1,4 +1,7 @@
-"""The real data sets, which are not part of the project. docs/results.md lists their sources."""
+"""The real data sets, which are not part of the project.
+
+docs/background/results.md lists their sources.
+"""
 
 import sys
 from pathlib import Path
