@@ -13,7 +13,7 @@ from cfgraph.predictors.cloud._collage import Collage
 from cfgraph.predictors.cloud._dominant import find_dominant, search_folded
 from cfgraph.predictors.cloud._moves import Moves
 from cfgraph.predictors.cloud._polish import Model, _CutSet, _moved, polish
-from cfgraph.predictors.cloud._repair import repaired, slid
+from cfgraph.predictors.cloud._repair import _steps, lightened, repaired, slid, turned
 from cfgraph.predictors.cloud._settings import COARSE, FINE, Resolution
 from cfgraph.predictors.cloud._system import System, affine
 
@@ -33,6 +33,20 @@ def case(request):
     matrices = 0.28 * np.linalg.qr(rng.normal(size=(3, dim, dim)))[0]
     shifts = np.array([[-1, 0, 0.5], [0, 1, 0], [1, 0, 0]])[:, :dim]
     return whitened(System(affine(matrices, shifts), np.array([0.5, 0.3, 0.2])), 300)
+
+
+@pytest.fixture
+def fern():
+    rule = cg.fields.ifs("fern", nested=True).rule
+    return whitened(System(np.array([affine(*f) for f in rule.maps]), rule.weights), 1500)
+
+
+@pytest.fixture
+def tree():
+    """Two branches, and a flat trunk."""
+    turn = 0.4 * np.array([[1, -1], [1, 1]])
+    matrices, shifts = np.array([turn, turn.T, np.diag([0, 0.4])]), [[0, 1], [0, 1], [0, 0]]
+    return whitened(System(affine(matrices, shifts), np.array([0.45, 0.45, 0.1])), 1500)
 
 
 def test_the_collage_is_the_mixture_under_each_map(case):
@@ -100,9 +114,8 @@ def test_polishing_tells_the_noise_from_the_maps(case):
     np.testing.assert_allclose(model.system.shifts, system.shifts, atol=0.02)
 
 
-def test_the_ferns_heavy_map_and_leaflets_are_found():
-    rule = cg.fields.ifs("fern", nested=True).rule
-    cloud, fern = whitened(System(np.array([affine(*f) for f in rule.maps]), rule.weights), 1500)
+def test_the_ferns_heavy_map_and_leaflets_are_found(fern):
+    cloud, fern = fern
     rng = np.random.default_rng(0)
     errors = [np.abs(find_dominant(cloud, rng).maps - fern.maps[1]).max() for _ in range(3)]
     assert min(errors) < 0.05  # One run is usually within 0.02.
@@ -117,24 +130,61 @@ def test_the_ferns_heavy_map_and_leaflets_are_found():
     assert any(error() < 0.2 for _ in range(20))  # About every second restart gets there.
 
 
-def test_a_map_that_is_one_step_out_is_slid_back():
-    rule = cg.fields.ifs("fern", nested=True).rule
-    cloud, fern = whitened(System(np.array([affine(*f) for f in rule.maps]), rule.weights), 1500)
+def test_a_map_that_is_one_step_out_is_slid_back(fern):
+    cloud, fern = fern
     maps = fern.maps.copy()
     maps[2] = maps[2] @ np.linalg.inv(np.vstack([maps[1], [0, 0, 1]]))
-    mended = slid(Model.of(System(maps, fern.weights)), cloud)
-    np.testing.assert_allclose(mended.system.maps, fern.maps, atol=1e-9)
+    starts = slid(Model(System(maps, fern.weights), 0.004 * np.eye(2), 0.01), cloud)
+    np.testing.assert_allclose(starts[0].system.maps, fern.maps, atol=1e-9)
 
 
-def test_a_trees_trunk_is_added_where_the_branches_do_not_reach():
-    turn = 0.4 * np.array([[1, -1], [1, 1]])
-    matrices, shifts = np.array([turn, turn.T, np.diag([0, 0.4])]), [[0, 1], [0, 1], [0, 0]]
-    cloud, tree = whitened(System(affine(matrices, shifts), np.array([0.45, 0.45, 0.1])), 1500)
+def test_one_side_of_a_fern_slides_further_than_the_other(fern):
+    _, fern = fern
+    leaves = np.column_stack([fern.shifts[2:], [1, 1]])
+    whole, left, right = (leaves @ step[:2].T for step in list(_steps(fern, 1))[:3])
+    np.testing.assert_allclose(whole, leaves @ fern.maps[1].T)
+    moved = np.linalg.norm([left, right] - leaves[:, :2], axis=-1)
+    assert moved[0, 0] > moved[0, 1]
+    assert moved[1, 1] > moved[1, 0]
+
+
+def test_a_trees_trunk_is_added_where_the_branches_do_not_reach(tree):
+    cloud, tree = tree
     rng, quiet = np.random.default_rng(0), 0.001 * np.eye(2)
-    trunk = repaired(Model(tree.without(2), quiet, 0.3), cloud, 1500, rng).system.maps[2]
+    (mended,) = repaired(Model(tree.without(2), quiet, 0.3), cloud, 1500, rng)
+    trunk = mended.system.maps[2]
     np.testing.assert_allclose(np.linalg.svd(trunk[:, :2])[1], [0.4, 0], atol=0.15)
     np.testing.assert_allclose(trunk[:, 2], tree.shifts[2], atol=0.2)
-    assert repaired(Model(tree, quiet, 0.0), cloud, 1500, rng) is None
+    assert not repaired(Model(tree, quiet, 0.0), cloud, 1500, rng)
+
+
+def test_a_flat_map_gets_its_weight_though_the_points_are_sharper_than_the_model(tree):
+    cloud, tree = tree
+    start = Model.of(System(tree.maps, np.array([0.49, 0.49, 0.02])))
+    np.testing.assert_allclose(polish(start, cloud, 6000).system.weights, tree.weights, atol=0.03)
+
+
+def test_a_trunk_that_is_upside_down_is_turned(tree):
+    cloud, tree = tree
+    maps = tree.maps.copy()
+    maps[2, :, :2] *= -1
+    model = Model(System(maps, tree.weights), 0.004 * np.eye(2), 0.01)
+    (start,) = turned(model, cloud, np.random.default_rng(0))
+    np.testing.assert_allclose(start.system.maps, tree.maps, atol=0.2)
+
+
+def test_a_model_with_no_dominant_flat_or_light_map_needs_no_repair(case):
+    cloud, system = case
+    model = Model.of(system)
+    assert (
+        not slid(model, cloud) + turned(model, cloud, np.random.default_rng(0)) + lightened(model)
+    )
+
+
+def test_each_light_map_is_left_out_in_turn():
+    model = Model.of(System(np.full((4, 1, 2), 0.3), np.array([0.5, 0.01, 0.47, 0.02])))
+    lightest = [start.system.weights.min() for start in lightened(model)]
+    np.testing.assert_allclose(lightest, [0.02 / 0.99, 0.01 / 0.98])
 
 
 def test_a_map_that_explains_nothing_is_dropped_unless_it_was_asked_for():

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
@@ -119,8 +120,11 @@ def _bhhh(start: _Measured, cloud: Floats, steps: int) -> Model:
     """Fisher scoring on one cut set, with the outer product of the gradients as information."""
     best, stride, (shortest, longest) = start, 1.0, settings.STRIDES
     for _ in range(steps):
-        slope, information = best.gradients.sum(axis=0), best.gradients.T @ best.gradients
+        gradients = _unpinned(best.gradients, best.model)
+        slope, information = gradients.sum(axis=0), gradients.T @ gradients
         information += np.diag(settings.DAMPING * information.diagonal() + 1)
+        entries = best.model.system.maps.size
+        information[:entries, :entries] += len(cloud) * _least_information(best.model)
         step = stride * np.linalg.solve(information, slope)
         trial = start.cut.measure(_moved(best.model, step, best.outliers), cloud)
         gain = (trial.model.score - best.model.score) * len(cloud)
@@ -133,6 +137,29 @@ def _bhhh(start: _Measured, cloud: Floats, steps: int) -> Model:
         if 0 < gain < settings.CONVERGED or stride < shortest:
             break
     return best.model
+
+
+def _unpinned(gradients: Floats, model: Model) -> Floats:
+    """The gradients, less the directions in which the noise would fall through a sliver's floor."""
+    if not model.system.has_sliver:
+        return gradients
+    noise = model.noise
+    others, swell = np.split(gradients, [-noise.size], axis=1)
+    axes, sizes, _ = np.linalg.svd(noise)
+    falling = np.einsum("ai,ab,bi->i", axes, swell.sum(axis=0).reshape(noise.shape), axes) < 0
+    pinned = axes[:, falling & np.isclose(sizes, settings.SLIVER_NOISE, settings.AT_FLOOR)]
+    across = pinned @ pinned.T
+    return np.hstack([others, swell - swell @ np.kron(across, across)])
+
+
+def _least_information(model: Model) -> Floats:
+    """What one point tells of the maps' entries, if each map's whole copy were one Gaussian.
+
+    The gradients miss this for a flat map. Its thickness has no slope at 0, but a sharp curvature.
+    """
+    system, columns = model.system, np.eye(len(model.noise) + 1)
+    precisions = np.linalg.inv(system.matrices @ system.matrices.mT + model.noise @ model.noise.T)
+    return block_diag(*np.kron(system.weights[:, None, None] * precisions, columns))
 
 
 def _moved(model: Model, step: Floats, outliers: float) -> Model:

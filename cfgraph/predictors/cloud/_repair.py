@@ -2,17 +2,20 @@
 
 A light or flat map may be missing, such as the stem of a fern or the trunk of a tree. Once the
 other maps are precise, the points show it: its copy is the part that theirs do not reach. Or a
-map may be one step out along a dominant map, as a fern's leaf that has a leaflet too many.
+map may be one step out along a dominant map, as a fern's leaf that has a leaflet too many. Or a
+flat map may be turned the wrong way. Each function gives starts for the polish, if it has any.
 """
 
+import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, single
 from scipy.spatial.distance import pdist
 
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
 from cfgraph.predictors.cloud import _settings as settings
 from cfgraph.predictors.cloud._cloud import neighbours
 from cfgraph.predictors.cloud._moves import orientations
@@ -20,7 +23,7 @@ from cfgraph.predictors.cloud._polish import Model, log_likelihood
 from cfgraph.predictors.cloud._system import System, affine
 
 
-def repaired(model: Model, cloud: Floats, scored: int, rng: np.random.Generator) -> Model | None:
+def repaired(model: Model, cloud: Floats, scored: int, rng: np.random.Generator) -> list[Model]:
     """The model with a map on a patch of the cloud that it misses, if there is one.
 
     A light map has few points, so all are searched for it, but only the first are ``scored``.
@@ -31,21 +34,74 @@ def repaired(model: Model, cloud: Floats, scored: int, rng: np.random.Generator)
         for patch in _patches(_uncovered(model.system, cloud, rng))
         for system in _covering(model.system, patch, cloud, rng)
     )
-    some, copies = cloud[:scored], settings.CANDIDATE_COPIES
-    return max(models, key=lambda new: log_likelihood(new, some, copies), default=None)
+    return _likeliest(models, cloud[:scored], 1)
 
 
-def slid(model: Model, cloud: Floats) -> Model:
-    """The likeliest model in which one map applies the dominant map first, or its inverse."""
+def slid(model: Model, cloud: Floats) -> list[Model]:
+    """The likeliest models in which one map first takes a step along a dominant map, or back."""
     system, heavy = model.system, int(model.system.weights.argmax())
-    step = np.vstack([system.maps[heavy], np.eye(cloud.shape[1] + 1)[-1]])
-    models = []
-    for slot, power in itertools.product(range(system.k), (step, np.linalg.pinv(step))):
-        if slot != heavy:
-            maps = system.maps.copy()
-            maps[slot] = maps[slot] @ power
-            models.append(Model.of(System(maps, system.weights)))
-    return max(models, key=lambda new: log_likelihood(new, cloud, settings.FIRST_COPIES))
+    if not system.has_dominant:
+        return []
+    dim, models = cloud.shape[1], []
+    noise = model.noise + settings.SLIDE_NOISE * np.eye(dim)
+    for slot, step in itertools.product(_major(system, heavy), _steps(system, heavy)):
+        maps = system.maps.copy()
+        maps[slot] = maps[slot] @ step
+        models.append(Model(System(maps, system.weights).tamed(), noise, settings.FIRST_OUTLIERS))
+    return _likeliest(models, cloud, settings.SLIDE_STARTS)
+
+
+def _major(system: System, heavy: int) -> Ints:
+    """The maps besides the dominant one, less any that are minor even among those."""
+    others = np.delete(np.arange(system.k), heavy)
+    weights = system.weights[others]
+    return others[weights >= min(settings.MINOR * weights.sum(), weights.max())]
+
+
+def _steps(system: System, heavy: int) -> Iterator[Floats]:
+    """Square matrices that move the copies one step along the dominant map, or back.
+
+    They move all the copies, or only one and leave the others as still as an affine map can. So one
+    side of a fern may slide past the other. The dominant map's fixed point stays where it is.
+    """
+    dim, matrix, slots = len(system.maps[0]), system.matrices[heavy], _major(system, heavy)
+    tip = np.linalg.solve(np.eye(dim) - matrix, system.shifts[heavy])
+    copies = affine(system.matrices[slots], system.shifts[slots] - tip)
+    moments = copies @ copies.mT  # About the tip, since the cloud has mean 0 and covariance 1.
+    shares = [
+        np.eye(dim),
+        *(moments @ np.linalg.pinv(moments.sum(axis=0)) if len(slots) > 1 else ()),
+    ]
+    for power, share in itertools.product((matrix, np.linalg.pinv(matrix)), shares):
+        strain = (power - np.eye(dim)) @ share
+        yield np.eye(dim + 1) + np.vstack([affine(strain, -strain @ tip), np.zeros(dim + 1)])
+
+
+def turned(model: Model, cloud: Floats, rng: np.random.Generator) -> list[Model]:
+    """The likeliest model in which the flattest map has another orientation.
+
+    A flat copy is a shadow of the whole. Only the spacing along it tells from where it was cast.
+    """
+    system, dim = model.system, cloud.shape[1]
+    if not system.has_sliver:
+        return []
+    slot = np.linalg.svd(system.matrices, compute_uv=False)[:, -1].argmin()
+    turns = orientations(dim, settings.SLIVER_ORIENTATIONS, 1, rng)[:, 0]
+    maps = np.repeat(system.maps[None], len(turns), axis=0)
+    maps[:, slot, :, :-1] @= turns
+    models = (model._replace(system=System(each, system.weights).tamed()) for each in maps)
+    return _likeliest(models, cloud, 1)
+
+
+def lightened(model: Model) -> list[Model]:
+    """The model without each light map in turn. One may only be hiding a fault in another."""
+    light = np.flatnonzero(model.system.weights < settings.LIGHT)
+    return [Model.of(model.system.without(slot)) for slot in light]
+
+
+def _likeliest(models: Iterable[Model], cloud: Floats, count: int) -> list[Model]:
+    key = partial(log_likelihood, cloud=cloud, copies=settings.CANDIDATE_COPIES)
+    return heapq.nlargest(count, models, key)
 
 
 def _uncovered(system: System, cloud: Floats, rng: np.random.Generator) -> Floats:

@@ -29,7 +29,7 @@ from cfgraph.predictors.cloud._dominant import find_dominant, search_folded
 from cfgraph.predictors.cloud._homothety import are_homotheties, homotheties
 from cfgraph.predictors.cloud._moves import Moves
 from cfgraph.predictors.cloud._polish import Model, polish
-from cfgraph.predictors.cloud._repair import repaired, slid
+from cfgraph.predictors.cloud._repair import lightened, repaired, slid, turned
 from cfgraph.predictors.cloud._system import System
 
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2
@@ -118,16 +118,21 @@ class _Search:
             before = self._best.bic
 
     def _repair(self) -> None:
-        """Slide a map along a dominant one, and add a map where the leader may lack one."""
-        if self._best.model.system.has_dominant:
-            self._enter(self._assess(slid(self._best.model, self._cloud), self._rng))
+        """Try the small changes to the leader that a collage is too blurred to judge."""
+        if self._best.model.system.k > self._counts[0]:
+            self._try(lightened(self._best.model))
+        self._try(slid(self._best.model, self._cloud))
+        self._try(turned(self._best.model, self._cloud, self._rng))
         model = self._best.model
         if model.outliers < settings.FEW_OUTLIERS and not model.system.has_dominant:
             return
         if model.system.k == self._counts[-1]:
             model = model._replace(system=model.system.without(int(model.system.weights.argmin())))
-        if (new := repaired(model, self._whole, len(self._cloud), self._rng)) is not None:
-            self._enter(self._assess(new, self._rng))
+        self._try(repaired(model, self._whole, len(self._cloud), self._rng))
+
+    def _try(self, starts: list[Model]) -> None:
+        for new in self._pool.map(self._assess, starts, self._rng.spawn(len(starts))):
+            self._enter(new)
 
     def _is_over(self, bics: list[float]) -> bool:
         """Whether the leader has stopped gaining, or gains too slowly ever to fit."""
@@ -138,8 +143,8 @@ class _Search:
         slow = bics[-1] - bics[0] < settings.BRISK_GAIN * spent
         if slow and best.divergence * spent > settings.HOPELESS:
             return True
-        patience = 1 + best.model.system.has_dominant if close else settings.IDLE_ROUNDS
-        patience = math.ceil(patience * self._effort)
+        when_close = settings.IDLE_ROUNDS_DOMINANT if best.model.system.has_dominant else 1
+        patience = math.ceil((when_close if close else settings.IDLE_ROUNDS) * self._effort)
         return rounds >= patience and bics[-1] - bics[-1 - patience] < settings.IDLE_GAIN
 
     @property

@@ -128,6 +128,12 @@ PATCH_REACHES = (4, 12, 36)
 SMALLEST_PATCH = 4
 #: The orientations of the new map that are compared by their likelihood.
 REPAIR_STARTS = 4
+#: The noise that is added when slid maps are compared: under the width of a fern's leaflet.
+SLIDE_NOISE = 0.015
+#: The slid maps that are polished. Before that, the right one is often only second or third.
+SLIDE_STARTS = 3
+#: The orientations that are tried for a flat map. The polish turns one by only a few degrees.
+SLIVER_ORIENTATIONS = 48
 
 # Dominant maps
 
@@ -151,6 +157,8 @@ MOST_FOLDS, TRUSTED_FOLDS, FOLDED_SHARE, FAR_OFF = 9, 6, 0.25, 50
 
 #: The most rounds, and how many in a row may gain under so much before the search ends.
 ROUNDS, IDLE_ROUNDS, IDLE_GAIN = 10, 4, 0.025
+#: A close fit gets one idle round, or this many if a dominant map may hide the others' faults.
+IDLE_ROUNDS_DOMINANT = 3
 #: A fit is close if its divergence is under this, less so many times its error, 1 / sqrt(points).
 CLOSE, CLOSE_ERRORS = 0.1, 2
 #: Homotheties are kept if their divergence is under this. Right ones are close after one polish.
@@ -173,6 +181,8 @@ CANDIDATE_COPIES, CANDIDATE_STEPS, CANDIDATE_STEPS_DOMINANT = 800, 8, 16
 #: With a flat map, or one this light beside a dominant one, the noise is held above this. Otherwise
 #: the likelihood of one sliver could outweigh every fault in the other maps.
 LIGHT, SLIVER_NOISE = 0.03, 0.004
+#: The noise is at that floor if it is within this share of it.
+AT_FLOOR = 0.01
 
 # The polish
 
