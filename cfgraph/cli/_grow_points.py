@@ -56,12 +56,8 @@ class _Job:
 
     def nested_maps(self) -> Outcome | None:
         """The field whose limit is the cloud, if one was wanted and found."""
-        from cfgraph.predictors import MOST_DIMENSIONS
-
         args = self.args
         if args.predictor is not None or args.lonlat or args.splitter == "neighbours":
-            return None
-        if self.points.shape[1] > MOST_DIMENSIONS and args.k is not None:
             return None
         announce("Looking for nested maps in the points")
         try:

@@ -6,6 +6,5 @@ from ._memoriser import Staircase as Staircase
 from ._networks import Perceptron as Perceptron
 from ._standardised import Standardised as Standardised
 from ._table import PREDICTORS as PREDICTORS
-from .cloud import MOST_DIMENSIONS as MOST_DIMENSIONS
 from .cloud import fit_points as fit_points
 from .verdict import ENOUGH_LIFT as ENOUGH_LIFT
