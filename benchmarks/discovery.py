@@ -130,11 +130,15 @@ def _known_rules() -> Iterator[tuple[cg.Hierarchy, Floats | None, Floats]]:
 
 
 def _nearer() -> Iterator[Row]:
-    """Whether three grown levels are nearer to the truth than the tree's leaves were, both ways."""
+    """Whether three grown levels are nearer to the truth than the tree's leaves were.
+
+    The distance is the mean of both directions, as for clouds. The direction to the truth has a row
+    of its own but no target, since exact points of a limit are at 0 that way, however few they are.
+    """
 
     def apart(ours: Floats, truth: Floats) -> Floats:
-        pairs = (ours, truth), (truth, ours)
-        return np.array([KDTree(b).query(a)[0].mean() for a, b in pairs])
+        there, back = (KDTree(b).query(a)[0].mean() for a, b in ((ours, truth), (truth, ours)))
+        return np.array([(there + back) / 2, back, there])
 
     ratios, trials = [], 0
     for h, points, truth in _known_rules():
@@ -142,12 +146,14 @@ def _nearer() -> Iterator[Row]:
         if (field := cg.fit(h, points=points)).verdict:
             grown = field.rollout(h.depth + 3).centres_at(h.depth + 3)
             ratios.append(apart(grown, truth) / apart(h.centres_at(h.depth), truth))
-    farther = np.array(ratios) >= 1
-    for way, column in (("from the fit to the truth", 0), ("from the truth to the fit", 1)):
-        median = np.median(ratios, axis=0)[column]
-        note = f"of {trials} trees with a rule; median distance {median:.2f} of the input's"
+    ways = {"both ways": 0.01, "from the truth alone": 0.01, "to the truth alone": None}
+    for (way, target), column in zip(ways.items(), np.transpose(ratios), strict=True):
+        note = (
+            f"of {trials} trees with a rule; median distance {np.median(column):.2f} of the "
+            f"input's, the worst {column.max():.2f}"
+        )
         work = f"Rules found that are no nearer than their tree, {way}"
-        yield Row(work, "rules found", farther[:, column].sum(), len(ratios), 0.01, "", note)
+        yield Row(work, "rules found", np.sum(column >= 1), len(column), target, "", note)
 
 
 def _lengths(h: cg.Hierarchy, level: int) -> Floats:
