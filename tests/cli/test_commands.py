@@ -161,13 +161,29 @@ def test_a_bad_flag_is_one_line(capsys):
     assert len(capsys.readouterr().err.splitlines()) == 1
 
 
-def test_demo(tmp_path, capsys):
+def test_demo(tmp_path, capsys, request):
     assert main(["demo"]) == 0
-    verdicts = re.findall("^(Rule found|No rule found)", capsys.readouterr().out, re.MULTILINE)
-    assert verdicts == ["Rule found", "No rule found", "No rule found"]
-    assert nx.is_arborescence(nx.read_graphml("cfgraph-demo/fractal.graphml"))
-    assert cg.read_graphml("cfgraph-demo/digits.graphml").dim == 64
-    assert (tmp_path / "cfgraph-demo/demo.png").stat().st_size > 10_000
+    printed, folder = capsys.readouterr().out, tmp_path / "cfgraph-demo"
+    verdicts = re.findall(r"^([\w ]+) found\.", printed, re.MULTILINE)
+    assert verdicts == ["Rule", "No rule", "Branching law", "No rule"]
+    assert (folder / "demo.png").stat().st_size > 10_000
+
+    assert cg.read_points(folder / "fractal.csv").shape == (600, 2)
+    assert nx.is_arborescence(nx.read_graphml(folder / "fractal.graphml"))
+
+    low, high, cut = re.search(r"(\d+) to (\d+) more .* removed (\d+)", printed).groups()
+    assert int(low) < int(cut) < int(high)
+    neuron = cg.read_graphml(folder / "neuron.graphml")
+    assert [v for v in neuron if neuron.nodes[v]["observed"]] == list(neuron.truncate(3))
+    examples = sorted((request.config.rootpath / "data/cells").iterdir())
+    assert len(examples) == 24
+    for path in examples:
+        assert (folder / "cells" / path.name).read_text() == path.read_text()
+
+    digits = cg.read_graphml(folder / "digits.graphml")
+    assert (digits.dim, digits.k, digits.depth) == (64, 3, 4)
+    clusters = cg.read_graphml(folder / "clusters.graphml")
+    assert len(set(nx.get_node_attributes(clusters, "digit").values())) >= 8
 
 
 def test_reproduce_quickly(tmp_path, capsys):
