@@ -115,12 +115,19 @@ def page(ax: Axes) -> Floats:
 
 
 def note(
-    ax: Axes, xy: Floats | tuple[float, float], text: str, colour: str, *, left: bool = False
+    ax: Axes,
+    xy: Floats | tuple[float, float],
+    text: str,
+    colour: str,
+    *,
+    left: bool = False,
+    width: float = 0,
 ) -> None:
-    """Write a few characters just right, or left, of a point."""
-    place: dict[str, Any] = {"xytext": (6, 0), "textcoords": "offset points", "va": "center"}
+    """Write a few characters just right, or left, of a point whose marker is ``width`` wide."""
+    gap = max(6, width / 2 + 2)
+    place: dict[str, Any] = {"xytext": (gap, 0), "textcoords": "offset points", "va": "center"}
     if left:
-        place |= {"xytext": (-6, 0), "ha": "right"}
+        place |= {"xytext": (-gap, 0), "ha": "right"}
     box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
     ax.annotate(text, (xy[0], xy[1]), color=colour, fontsize="small", bbox=box, **place, **LITERAL)
 

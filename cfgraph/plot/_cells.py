@@ -114,14 +114,15 @@ def cells(
         owners = part.arrays.locate(cloud.points, int(part.levels[0]) + min(tree.depth, 1))
         owners = branches[part.nodes.searchsorted(owners)]
         _draw_dots(ax, view.cloud, owners, inks, **cloud.style())
-    if looks.widths is not None:
-        _canvas.marks(ax, centres, inks[inked], looks.widths[shown], zorder=2)
+    widths = None if looks.widths is None else looks.widths[shown]
+    if widths is not None:
+        _canvas.marks(ax, centres, inks[inked], widths, zorder=2)
     elif points is None:
         width = 0.8 * _canvas.marker_size(len(centres) or 1)
         _draw_dots(ax, centres, inked, inks, markersize=width, zorder=0.9)
     view.frame(ax, surroundings)
     looks.explain(ax)
-    _labels.write(ax, centres, None if looks.labels is None else looks.labels[shown])
+    _labels.write(ax, centres, None if looks.labels is None else looks.labels[shown], widths)
     _canvas.remark(ax, part.remark, "left")
     return ax
 

@@ -25,7 +25,8 @@ _MARKS: list[tuple[str, float, Any]] = [
 _LOOKS = dict(zip(METRICS, zip(_canvas.COLOURS, _MARKS, strict=False), strict=False))
 _OTHER: tuple[str, tuple[str, float, Any]] = (_canvas.INK, ("x", 4, "-"))
 _DASHED: dict[str, Any] = {"linestyle": "--", "linewidth": 1}
-_ENDS: dict[str, Any] = {"marker": "_", "markersize": 6, "markeredgewidth": 1.2}
+#: With more depths than this, marks and bars get finer, so that they do not close up into a fence.
+_ROOMY = 10
 #: The limit stands this share of the range of depths to the right of the last.
 _BEYOND = 0.1
 
@@ -96,8 +97,9 @@ def _draw_intervals(chart: LogChart, rows: pd.DataFrame, metric: str, limit: flo
     """Draw one metric, with its limit at ``limit``, and give its key."""
     depth, lower, upper = rows[_COLUMNS[1:]].to_numpy(float).T
     colour, (marker, size, dashes) = _LOOKS.get(metric, _OTHER)
-    style: dict[str, Any] = {"color": colour, "marker": marker, "ms": size, "mfc": "none"}
     finite, x = depth < np.inf, np.minimum(depth, limit)
+    fine = min(1, np.sqrt(_ROOMY / len(rows)))
+    style: dict[str, Any] = {"color": colour, "marker": marker, "ms": size * fine, "mfc": "none"}
     chart.mark_floor(x[upper == 0], colour)
     chart.mark_ceiling(x[upper == np.inf], colour)
     upper = _drawable(upper)
@@ -106,9 +108,10 @@ def _draw_intervals(chart: LogChart, rows: pd.DataFrame, metric: str, limit: flo
         chart.ax.plot(
             x[~finite], upper[~finite], linestyle="none", label=f"{metric} limit", **style
         )
-    chart.ax.plot(x, _drawable(lower), color=colour, linestyle="none", **_ENDS)
-    # A lower bound of zero runs off the bottom of the axis.
-    chart.ax.vlines(x, lower, upper, color=colour, linewidth=1.2)
+    # An exact distance needs no second mark, and a lower bound of zero runs off the axis.
+    ends = _drawable(np.where(np.isclose(lower, upper, atol=0), 0, lower))
+    chart.ax.plot(x, ends, "_", color=colour, markersize=6 * fine, markeredgewidth=1.2)
+    chart.ax.vlines(x, lower, upper, color=colour, linewidth=1.2 * np.where(finite, fine**2, 1))
     chart.band(x[finite], lower[finite], upper[finite], colour)
     return Line2D([], [], linestyle=dashes, **style)
 

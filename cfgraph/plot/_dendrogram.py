@@ -97,7 +97,8 @@ def dendrogram(
     ax.autoscale_view()
     ax.yaxis.set_inverted(True)
     if labels is not None and names is not None:
-        _labels.write(ax, np.nan_to_num(xy), names.where((tree.n_children > 0) & ~np.isnan(drops)))
+        inner = names.where((tree.n_children > 0) & ~np.isnan(drops))
+        _labels.write(ax, np.nan_to_num(xy), inner, looks.widths)
     keys = [
         (Line2D([], [], color=_canvas.INK), "observed"),
         (Line2D([], [], color=_canvas.INK, linestyle=_canvas.DASHES), "grown"),
@@ -165,5 +166,8 @@ def _name_leaves(ax: Axes, part: Part, leaves: Ints, names: pd.Series | None) ->
         texts = [_values.text(part.arrays.address(int(v))[shared:]) for v in part.nodes[leaves]]
         caption = "address under the top" if part.top else "address"
     font = "small" if len(places) <= _MOST_ADDRESSES else "x-small"
-    ax.set_xticks(places, texts, rotation=90, fontsize=font, **_canvas.LITERAL)
+    # Labels stand upright if they fit so, since a 6 on its side could be a 9.
+    widest = _LABEL_ROOM * max(map(len, texts), default=0)
+    turn = 0 if widest * len(leaves) <= _canvas.page(ax)[0] else 90
+    ax.set_xticks(places, texts, rotation=turn, fontsize=font, **_canvas.LITERAL)
     ax.set_xlabel(caption)

@@ -102,7 +102,7 @@ def hierarchy(
         pen.draw(_canvas.level_colours(ax, *part.levels[[0, -1]]) if free else solid)
     view.frame(ax, other_xy)
     looks.explain(ax, keys, view.emptiest_corner(np.concatenate([view.xy, other_xy])))
-    _labels.write(ax, view.xy, looks.labels)
+    _labels.write(ax, view.xy, looks.labels, looks.widths)
     _canvas.remark(ax, part.remark, "left")
     return ax
 

@@ -45,15 +45,19 @@ def legible(shares: Floats, labels: pd.Series, page: Floats) -> tuple[Ints, Bool
     return rows[chosen], leftward[chosen]
 
 
-def write(ax: Axes, xy: Floats, labels: pd.Series | None) -> None:
-    """Write the labels that fit, and say so if others were left out. Set the limits first."""
+def write(ax: Axes, xy: Floats, labels: pd.Series | None, widths: Floats | None) -> None:
+    """Write the labels that fit, and say so if others were left out. Set the limits first.
+
+    Each label keeps clear of its node's marker, if their ``widths`` are given.
+    """
     if labels is None:
         return
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     joined, named = _joined(xy, labels)
     rows, leftward = legible((xy - low) / (high - low), joined, _canvas.page(ax))
-    for place, label, left in zip(xy[rows], joined.iloc[rows], leftward, strict=True):
-        _canvas.note(ax, place, _values.text(label), _canvas.INK, left=left)
+    for row, left in zip(rows, leftward, strict=True):
+        text, width = _values.text(joined.iloc[row]), 0 if widths is None else widths[row]
+        _canvas.note(ax, xy[row], text, _canvas.INK, left=left, width=width)
     if (written := named[rows].sum()) < (count := len(labelled(labels))):
         _canvas.remark(ax, f"{written:,} of {count:,} labels fit", "right")
 

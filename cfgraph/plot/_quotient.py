@@ -95,5 +95,5 @@ def quotient(
             _canvas.note(ax, place, f"×{count:,}", _canvas.RED)
     view.frame(ax)
     looks.explain(ax, keys, view.emptiest_corner(xy))
-    _labels.write(ax, xy, looks.labels)
+    _labels.write(ax, xy, looks.labels, looks.widths)
     return ax

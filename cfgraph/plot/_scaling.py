@@ -2,10 +2,14 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from cfgraph.metrics.dimension import Scaling
 from cfgraph.plot import _canvas
+
+#: Radii within this factor of each other may span only one power of ten, so they get more ticks.
+_NARROW = 100
 
 
 def scaling(points: ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -46,6 +50,9 @@ def scaling(points: ArrayLike, *, ax: Axes | None = None) -> Axes:
     for slope, *place in zip(measured.slopes, *measured.middles, strict=True):
         ax.annotate(f"{slope:.2f}", tuple(place), (10, -12), textcoords="offset points", size=8)
     ax.set(xlabel="radius of a ball", ylabel="share of the points in it")
+    if radii.max() < _NARROW * radii.min():
+        ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
     ax.grid(alpha=0.25)
     slope = f"slope {found.value:.3g}, within [{found.lower:.3g}, {found.upper:.3g}]"
     keys = [(line, slope), (chosen, "scales used"), (every, "other scales")]
