@@ -1,14 +1,15 @@
-"""Every notebook runs from a copy, and what its text claims is what it computes."""
+"""Every notebook runs, what its text claims is what it computes, and its outputs are saved."""
 
-import shutil
-from pathlib import Path
+import re
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
-ROOT = Path(__file__).parents[1]
-NOTEBOOKS = sorted((ROOT / "tutorials").glob("*.ipynb"))
+from tutorials.refresh import TUTORIALS, execute
+
+NOTEBOOKS = sorted(TUTORIALS.glob("*.ipynb"))
+STALE = "run python tutorials/refresh.py"
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 #: The claims in each notebook's text, as code to run after its last cell.
 CLAIMS = {
@@ -23,6 +24,7 @@ assert gap > np.linalg.norm(learned.decode(address[:, :10]) - point) / 10
     "forecast_a_neuron": """
 assert law.verdict.found
 assert all(ranges[name][0.05] < value < ranges[name][0.95] for name, value in truth.items())
+assert (missed["hausdorff"] <= table["tail_bound"][missed.index]).all()
 assert len(cg.read_tree("continued.swc")) == len(whole) > len(top)
 """,
     "metric_completions": """
@@ -31,6 +33,9 @@ assert np.allclose(rows[["gh_lower", "gh_upper"]], rows[["formula"]])
 assert depth == 7 and field.tail(6).lower > 1e-3
 assert found["gp"].upper < found["stay"].lower and found["gp"].certified
 assert np.isclose(cg.dimension(field).value, np.log(3) / -np.log(field.scale))
+limits = table[table["depth"] == math.inf].set_index("metric")
+assert (3 * limits["gh_upper"] < unlearned[limits.index]).all() and table.attrs["certified"]
+assert not table.query("metric == 'pt' and depth <= 3")["gh_upper"].any()
 assert close.depth == 30 and len(close) < 500
 assert census["empty_cells"].any() and census["stray_centres"].any()
 assert diagrams[0][1:].tolist() == [[0, 1]] * 24 and diagrams[1].tolist() == [[1, 2]] * 12
@@ -60,6 +65,7 @@ assert np.array_equal(back.centres, h.centres) and back.nodes[5]["digit"] == h.n
 assert field.verdict.found and refused.verdict.found is False
 ratios = [np.linalg.norm(matrix, 2) for matrix, _ in field.rule.maps]
 assert np.allclose(ratios, [0.65, 0.4, 0.4], atol=0.015)
+assert all(found.lower < 1.54 < found.upper for found in map(cg.dimension, clouds.values()))
 """,
     "your_own_data": """
 assert report.lift["auto"] > max(0.5, report.lift["average"])
@@ -76,28 +82,60 @@ assert by_rule[6] > 0.8 * by_rule[3] and by_kmeans[6] < 0.8 * by_kmeans[3]
 STRICT = "import warnings, cfgraph; warnings.simplefilter('error', cfgraph.CfgraphWarning)"
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebook(path, tmp_path, monkeypatch):
-    notebook = nbformat.read(path, as_version=4)
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def cells_of(notebook, kind):
+    return [cell for cell in notebook.cells if cell.cell_type == kind]
+
+
+def kinds_of_output(cells):
+    return [[sorted(output.get("data", ["stream"])) for output in cell.outputs] for cell in cells]
+
+
+@each_notebook
+def test_it_runs_and_its_claims_hold(path):
     if path.stem == "metric_completions":
         pytest.importorskip("gudhi")  # Some platforms have no wheel of it.
+    notebook = read(path)
+    cells = cells_of(notebook, "code")
+    saved = kinds_of_output(cells)
+    first, last = map(nbformat.v4.new_code_cell, (STRICT, CLAIMS.get(path.stem, "")))
+    notebook.cells = [first, *cells, last]
+    execute(notebook)
+    for cell in cells:  # Another library may warn on another machine.
+        cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+    assert kinds_of_output(cells) == saved, STALE
+
+
+@each_notebook
+def test_its_saved_outputs_are_whole_clean_and_small(path):
+    notebook = read(path)
     nbformat.validate(notebook)
     assert notebook.metadata.kernelspec.name == "python3"
-    assert not any(cell.get("outputs") for cell in notebook.cells), "clear the outputs"
+    assert path.stat().st_size < 150_000
+    cells = cells_of(notebook, "code")
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1)), STALE
+    assert not any(cell.metadata for cell in cells), STALE  # Jupyter keeps timestamps there.
 
-    shutil.copytree(ROOT / "data", tmp_path / "data")
-    (folder := tmp_path / "tutorials").mkdir()
-    monkeypatch.delenv("MPLBACKEND", raising=False)  # So that pictures are drawn, as in Jupyter.
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    first, last = map(nbformat.v4.new_code_cell, (STRICT, CLAIMS.get(path.stem, "")))
-    notebook.cells = [first, *notebook.cells, last]
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": folder}}).execute()
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert [out for out in outputs if "ename" in out or out.get("name") == "stderr"] == []
+    pictures = [output.get("data", {}).pop("image/png", None) for output in outputs]
+    assert any(pictures)
+    # Scripts, addresses in memory, and absolute paths.
+    assert not re.findall(r"<script| at 0x|(?<![\w.<])/\w+/\w|\b[A-Z]:\\\\", str(outputs))
 
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+
+@each_notebook
+def test_it_has_one_title_and_its_links_lead_somewhere(path):
+    text = "\n".join(cell.source for cell in cells_of(read(path), "markdown"))
+    assert [title.start() for title in re.finditer("^# ", text, re.MULTILINE)] == [0]
+    links = re.findall(r"\]\((?!https:)([^)#]+)", text)
+    assert [link for link in links if not (TUTORIALS / link).is_file()] == []
 
 
 def test_every_notebook_is_listed():
-    index = (ROOT / "tutorials/README.md").read_text(encoding="utf-8")
+    index = (TUTORIALS / "README.md").read_text(encoding="utf-8")
     assert [path.name for path in NOTEBOOKS if f"({path.name})" not in index] == []
     assert CLAIMS.keys() <= {path.stem for path in NOTEBOOKS}
