@@ -57,7 +57,7 @@ def judge(
     gain, surplus = float(gains.mean()), np.bincount(group_of, gains - gains.mean())
     error = float(surplus.std(ddof=1)) * math.sqrt(len(surplus)) / len(gains)
     opening = f"On {len(gains):,} held-out branches, a branch's size and place"
-    figure = f"The gain over a process with no state is {gain:.2f} ± {error:.2f} bits a node."
+    figure = f"The gain over a process with no state is {gain:z.2f} ± {error:.2f} bits a node."
     if gain >= max(_LEAST_GAIN, _SURE * error):
         caution = "The law gives only odds, and each grown branch is one random draw from them."
         reason = f"{opening} help to tell whether it forks. {figure} {caution}"

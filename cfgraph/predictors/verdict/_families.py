@@ -43,7 +43,7 @@ def judge(
         if (own := float(np.median(Lift.of(families.take(filled)).each))) < ENOUGH_LIFT:
             reason = (
                 f"One slot is filled in {filled.sum():,} of {len(filled):,} held-out families. "
-                f"Their median lift is {own:.2f}, and a rule needs {ENOUGH_LIFT} in every slot."
+                f"Their median lift is {own:z.2f}, and a rule needs {ENOUGH_LIFT} in every slot."
             )
             return lift, Verdict(False, own, reason)
     return lift, verdict
@@ -72,7 +72,7 @@ def _only_headings(families: Predictions, lift: Lift, reads_edge: bool) -> Verdi
     over_usual = 1 - error / usual if usual else 0.0
     reason = (
         f"On {len(lift.errors):,} held-out families, the lift over the usual fork, turned to "
-        f"follow each parent's edge, is {over_usual:.2f}. Branches carry on from their parents, "
+        f"follow each parent's edge, is {over_usual:z.2f}. Branches carry on from their parents, "
         "with chance turns that add up from level to level."
     )
     return Verdict(False, over_usual, reason)

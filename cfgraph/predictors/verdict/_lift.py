@@ -62,7 +62,7 @@ class Lift(NamedTuple):
     def verdict(self) -> Verdict:
         """Whether this shows a rule."""
         n, lifts = len(self.errors), self.each
-        measured = f"The lift on {n:,} held-out families is {self.value:.2f}"
+        measured = f"The lift on {n:,} held-out families is {self.value:z.2f}"
         needed = f"{measured}, and a rule needs {ENOUGH_LIFT}."
         wins = int(np.sum(lifts >= ENOUGH_LIFT))
         if self.value >= ENOUGH_LIFT and _is_clear(wins, n):
