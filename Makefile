@@ -7,7 +7,7 @@ CPU_TORCH ?= torch==2.13.0
 KERNEL ?= $(if $(filter x86_64 amd64,$(shell uname -m)),Nehalem,ARMV8)
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-kernel lint bench floors clean
+.PHONY: demo test test-kernel lint docs pictures bench floors clean
 
 demo: .venv/.base
 	$(BIN)/cfgraph demo
@@ -27,6 +27,14 @@ lint: .venv/.dev
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python .ci/docstrings.py
 
+# The manual, as a site: open docs/_build/html/index.html. Any warning is an error.
+docs: .venv/.docs
+	$(BIN)/sphinx-build -M html . docs/_build --conf-dir docs --fail-on-warning --fresh-env --quiet
+
+# The pictures in the guides, drawn again by their examples.
+pictures: .venv/.base
+	$(BIN)/python docs/_sphinx/pictures.py
+
 # make bench DATA=folder ONLY="metrics graphml"
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(if $(DATA),--data $(DATA)) $(ONLY)
@@ -39,7 +47,7 @@ floors:
 	.venv-floors/bin/pytest -n auto --maxprocesses 4 --dist worksteal
 
 clean:
-	rm -rf .venv .venv-floors cfgraph-demo cfgraph-results dist
+	rm -rf .venv .venv-floors cfgraph-demo cfgraph-results dist docs/_build docs/generated
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -48,6 +56,6 @@ clean:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: .venv/.base
+.venv/.dev .venv/.docs .venv/.bench: .venv/.%: .venv/.base
 	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@

@@ -11,6 +11,9 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
+#: What builds the manual, and what it builds.
+collect_ignore = ["docs/_build", "docs/_sphinx", "docs/conf.py", "docs/generated"]
+
 #: The files whose results rest on a search or on random training. They are marked from here, since
 #: an example in a docstring or a page cannot carry a mark.
 _SEARCHES = (
@@ -24,6 +27,9 @@ _SEARCHES = (
     "*/test_network.py",
     "*/test_searches.py",
     "*/test_tutorials.py",
+    "docs/guides/clustering.md",
+    "docs/guides/learning.md",
+    "docs/index.md",
     "README.md",
 )
 

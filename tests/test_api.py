@@ -1,5 +1,6 @@
 """The API reference lists exactly the public names, with their real parameters."""
 
+import importlib
 import inspect
 import re
 from functools import reduce
@@ -36,3 +37,13 @@ def test_listed_parameters_are_the_real_ones(name):
     real = inspect.signature(reduce(getattr, name.split("."), cg)).parameters
     listed = re.findall(r"(?:^\(|, )\**(\w+)", ENTRIES[name])
     assert listed == [parameter for parameter in real if parameter != "self"]
+
+
+def test_each_name_has_a_page_on_the_site_and_a_docstring_to_fill_it(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "docs/_sphinx")
+    pages = importlib.import_module("api_pages").pages()
+    for name in ENTRIES:
+        value = reduce(getattr, name.split("."), cg)
+        documented = re.search(r"\.\. auto\w+:: (\S+)", pages[name])[1]
+        assert f".{name}".endswith(f".{documented}")
+        assert value.__doc__ not in (None, "", type(value).__doc__), name
