@@ -21,6 +21,8 @@ nitpick_ignore = [("py:class", "decimal.Decimal")]  # We fetch no other site's i
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+smartquotes = False  # A quoted word is usually a string to type.
+highlight_options = {"pycon": {"stripnl": True}}  # Drops the blank line that ends a doctest.
 nb_execution_mode = "off"  # The notebooks are committed with their outputs, and the tests run them.
 
 add_module_names = False
@@ -31,7 +33,8 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "pydata_sphinx_theme"
 html_title = f"cfgraph {release}"
-html_theme_options = {"navigation_with_keys": False, "footer_start": [], "footer_end": []}
+html_theme_options = {"footer_start": [], "footer_end": []}
+html_context = {"default_mode": "auto"}
 html_sidebars = {root_doc: []}
 html_static_path, html_css_files = ["_sphinx/static"], ["manual.css"]
 html_extra_path = ["_sphinx/index.html"]

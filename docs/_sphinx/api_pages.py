@@ -91,7 +91,7 @@ def _file(name: str) -> str:
 def pages() -> dict[str, str]:
     """The text of each listed name's page, by that name."""
     names = _listed()
-    return {name: _page(name, [n for n in names if _owner(n) == name]) for name in names}
+    return {name: _page(name, sorted(n for n in names if _owner(n) == name)) for name in names}
 
 
 def _write_pages(app: Sphinx) -> None:
@@ -106,9 +106,15 @@ def _write_pages(app: Sphinx) -> None:
             path.write_text(text, encoding="utf-8")
 
 
+def _sidebar_order(name: str) -> tuple[bool, bool, str]:
+    """Alphabetical, with the names in modules after the others, and then the returned objects."""
+    return name in _RESULTS, "." in name, name.lower()
+
+
 def _add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "docs/api":
-        source[0] += toctree(f"{_FOLDER}/{_file(name)}" for name in _listed() if not _owner(name))
+        names = sorted((name for name in _listed() if not _owner(name)), key=_sidebar_order)
+        source[0] += toctree(f"{_FOLDER}/{_file(name)}" for name in names)
 
 
 def _link(name: str, content: nodes.Node) -> addnodes.pending_xref:
