@@ -17,7 +17,8 @@ root_doc = "docs/index"
 include_patterns = ["docs/**", "tutorials/*"]
 exclude_patterns = [".*", "**/.*", "docs/_*"]
 nitpicky = True
-nitpick_ignore = [("py:class", "decimal.Decimal")]  # We fetch no other site's index of names.
+# Names that belong to other sites, whose indexes we do not fetch.
+nitpick_ignore_regex = [("py:class", r"(decimal|networkx)\..*|Exception|\w+Error|UserWarning")]
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3

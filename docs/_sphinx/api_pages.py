@@ -68,7 +68,7 @@ def _page(name: str, members: list[str]) -> str:
             kind = "method" if _owner(name) else "function"
         lines += [f".. auto{kind}:: {target}"]
     elif issubclass(value, BaseException):
-        lines += [f".. autoexception:: {target}"]
+        lines += [f".. autoexception:: {target}", "   :show-inheritance:"]
     elif members:
         lines += [f".. autoclass:: {target}", "", "   .. rubric:: Members", ""]
         lines += ["   .. autosummary::", "      :signatures: none", ""]
@@ -76,6 +76,8 @@ def _page(name: str, members: list[str]) -> str:
         lines += [".. toctree::", "   :hidden:", "", *(f"   {_file(m)}" for m in members)]
     elif name in _RESULTS and name != "Cell":  # Their docstrings list all that is public.
         lines += [f".. autoclass:: {target}()"]
+    elif issubclass(value, tuple):  # A named tuple's members would only repeat its parameters.
+        lines += [f".. autoclass:: {target}"]
     else:
         # scikit-learn adds these two to an estimator, with docstrings that link into its own site.
         inherited = "set_predict_request, set_score_request"
