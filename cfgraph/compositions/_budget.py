@@ -37,9 +37,9 @@ class Budget:
     Parameters
     ----------
     table : pandas.DataFrame
-        One row an internal node, keyed as in the graph, parents first. The columns are ``level``,
-        ``inputs``, ``lipschitz``, ``smoothness``, ``weight``, ``log10_weight`` (always a float),
-        the common ``tolerance`` with its ``size``, and the ``optimal_tolerance`` with its
+        One row for each internal node, keyed as in the graph, parents first. The columns are
+        ``level``, ``inputs``, ``lipschitz``, ``smoothness``, ``weight``, ``log10_weight`` (always a
+        float), the common ``tolerance`` with its ``size``, and the ``optimal_tolerance`` with its
         ``optimal_size``. A node's size is ``eta**(-inputs / smoothness) * log(2 / eta)``.
     epsilon : float
         The target error ``ε``.

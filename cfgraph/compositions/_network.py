@@ -82,8 +82,8 @@ class Network(nn.Module):
         1e-11 a node for rounding. If false, some local errors were only measured, or the weights
         have since been rounded or changed.
     table : pandas.DataFrame
-        One row an internal node: ``method``, ``guaranteed``, ``weight``, ``tolerance`` (NaN if
-        supplied), local ``error``, and ``size`` without clipping and routing.
+        One row for each internal node: ``method``, ``guaranteed``, ``weight``, ``tolerance`` (NaN
+        if supplied), local ``error``, and ``size`` without clipping and routing.
 
     Examples
     --------

@@ -209,7 +209,7 @@ class Field:
 
     @property
     def verdict(self) -> Verdict | None:
-        """Whether a rule or law was found, as ``found``, ``evidence``, ``reason`` and ``kind``.
+        """Whether a rule or law was found, and on what evidence, as a :class:`Verdict`.
 
         It is set by :func:`fit` with "auto" or "branching" and by :func:`fit_points`, and is
         otherwise ``None``.
