@@ -40,4 +40,5 @@ html_sidebars = {root_doc: []}
 html_static_path, html_css_files = ["_sphinx/static"], ["manual.css"]
 html_extra_path = ["_sphinx/index.html"]
 html_copy_source = html_use_index = html_domain_indices = False
+html_show_search_summary = False  # Summaries need a web server, and the site opens from disk.
 html_math_renderer = "mathml"
