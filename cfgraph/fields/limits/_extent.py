@@ -17,8 +17,7 @@ def extent(refiner: Refiner, p: float) -> float | None:
     for level in range(_LEVELS):
         try:
             with np.errstate(all="ignore"):
-                families = refiner.refine(batch)
-                children = families.pick(families.places)
+                children = refiner.refine(batch).children
         except (ArithmeticError, LookupError, ValueError):
             # The rule has diverged, or is not defined on levels that nobody has asked for.
             return None

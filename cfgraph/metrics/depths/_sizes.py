@@ -24,10 +24,8 @@ def deepest_rollout(field: Field, metric: str, wanted: int, effort: float) -> in
         most = (_MOST_CELLS if exact else _MOST_SEARCHED_CELLS) * max(effort, 1)
     batch, size = refiner.root, 1.0
     for depth in range(1, wanted + 1):
-        if refiner.prunes:
-            families = refiner.refine(batch)
-            if not len(batch := families.pick(families.places)):
-                break
+        if refiner.prunes and not len(batch := refiner.refine(batch).children):
+            break
         size = size + len(batch) if refiner.prunes else count_nodes(field, depth)
         if size > most and depth > 1:
             return depth - 1

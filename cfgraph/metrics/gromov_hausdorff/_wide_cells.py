@@ -53,7 +53,7 @@ def _within(field: Field, eps: float, most: float) -> tuple[Hierarchy | None, fl
             return None, float(bounds.max())
         families = refiner.refine(batch[wide])
         rows, places = np.divmod(families.places, field.k)
-        batch = families.pick(families.places)
+        batch = families.children
         parents, slots = np.r_[parents, nodes[wide][rows]], np.r_[slots, places]
         centres = np.r_[centres, batch.nodes.centres]
     h = Hierarchy.from_parents(parents, centres, slots=slots, scale=field.scale, radius=radius)
