@@ -82,3 +82,34 @@ def ring(n):
 
 def shuffled(h, seed=0):
     return cg.reorder_slots(h, np.random.default_rng(seed).random(len(h)))
+
+
+class Listed(cg.Rule):
+    """The finite tree whose edges are listed, with the best bound that there is on its paths."""
+
+    def __init__(self, h):
+        self.children = np.full((len(h), max(h.k, 2)), -1)
+        self.children[h.parents[1:], h.slots[1:]] = np.arange(1, len(h))
+        self.lengths = np.array(
+            [0, *(h.edges[h.parents[v], v]["length"] for v in range(1, len(h)))]
+        )
+        self.heights = np.zeros(len(h))
+        for v in range(len(h) - 1, 0, -1):
+            self.heights[h.parents[v]] = max(
+                self.heights[h.parents[v]], self.heights[v] + self.lengths[v]
+            )
+
+    def start(self, root):
+        return {"node": 0}
+
+    def residuals(self, nodes):
+        return self.lengths[self.children[nodes.state["node"]]][..., None]
+
+    def present(self, nodes):
+        return self.children[nodes.state["node"]] >= 0
+
+    def inherit(self, nodes, residuals):
+        return {"node": self.children[nodes.state["node"]]}
+
+    def reach(self, nodes, below=0):
+        return self.heights[nodes.state["node"]]

@@ -5,7 +5,7 @@ import pytest
 
 import cfgraph as cg
 from cfgraph.errors import InputError
-from cfgraph.metrics.gromov_hausdorff import completions, regular
+from cfgraph.metrics.gromov_hausdorff import _endless, completions, regular
 from cfgraph.metrics.gromov_hausdorff.upper import _matching
 from cfgraph.metrics.spaces import measure
 from tests.metrics import naive
@@ -88,6 +88,10 @@ def test_pieces_hold_what_deep_rollouts_show(seed):
 
 def test_pieces_hold_a_closed_form_that_they_are_not_told(monkeypatch):
     monkeypatch.setattr(regular, "describe", lambda *_: None)
+    found = cg.gromov_hausdorff(dust(0.5, 1), dust(0.25, 1), tol=0.02)
+    assert found.lower <= 2 / 3 <= found.upper <= found.lower + 0.02
+    assert found.upper_method == "all addresses"
+    monkeypatch.setattr(_endless, "bracket", lambda *_: None)
     depths = []
     for tol in (0.5, 0.02):
         found = cg.gromov_hausdorff(dust(0.5, 1), dust(0.25, 1), tol=tol)

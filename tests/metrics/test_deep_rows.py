@@ -33,37 +33,6 @@ def similitudes(ratios, seed=0):
     return cg.fields.nested_ifs([(r * np.eye(2), b) for r, b in zip(ratios, shifts, strict=True)])
 
 
-class Listed(cg.Rule):
-    """The finite tree whose edges are listed, with the best bound that there is on its paths."""
-
-    def __init__(self, h):
-        self.children = np.full((len(h), max(h.k, 2)), -1)
-        self.children[h.parents[1:], h.slots[1:]] = np.arange(1, len(h))
-        self.lengths = np.array(
-            [0, *(h.edges[h.parents[v], v]["length"] for v in range(1, len(h)))]
-        )
-        self.heights = np.zeros(len(h))
-        for v in range(len(h) - 1, 0, -1):
-            self.heights[h.parents[v]] = max(
-                self.heights[h.parents[v]], self.heights[v] + self.lengths[v]
-            )
-
-    def start(self, root):
-        return {"node": 0}
-
-    def residuals(self, nodes):
-        return self.lengths[self.children[nodes.state["node"]]][..., None]
-
-    def present(self, nodes):
-        return self.children[nodes.state["node"]] >= 0
-
-    def inherit(self, nodes, residuals):
-        return {"node": self.children[nodes.state["node"]]}
-
-    def reach(self, nodes, below=0):
-        return self.heights[nodes.state["node"]]
-
-
 @pytest.mark.usefixtures("_no_rollouts")
 @pytest.mark.parametrize("seed", range(2))
 def test_rows_and_chains_hold_the_exact_distance_of_small_trees(seed):
@@ -74,7 +43,10 @@ def test_rows_and_chains_hold_the_exact_distance_of_small_trees(seed):
         sizes = rng.choice([1.0, 2.0], 9) if rng.integers(2) else rng.uniform(0.3, 2, 9)
         lengths = sizes * rng.choice([0.3, 0.6]) ** levels.node_levels
         h = cg.Hierarchy.from_parents(levels.parents, lengths=lengths)
-        field, depth = cg.Field(Listed(h), [0.0], 1), max(h.depth - int(rng.integers(1, 3)), 2)
+        field, depth = (
+            cg.Field(naive.Listed(h), [0.0], 1),
+            max(h.depth - int(rng.integers(1, 3)), 2),
+        )
         top, whole = naive.matrix(h.truncate(depth), "length"), naive.matrix(h, "length")
         truth = naive.gromov_hausdorff(top, whole)
         (row,) = cg.compare_depths(field, [depth], "pt").itertuples()

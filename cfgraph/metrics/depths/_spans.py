@@ -13,8 +13,6 @@ from cfgraph.metrics.spaces import path_sums
 _WIDTH, _WIDTH_BELOW = 64, 8
 #: Each level revisits all that was kept, so the search stops after this many nodes.
 _MOST_NODES = 100_000
-#: This stands for an unbounded path, since infinities of both signs would meet.
-_ENDLESS = 1e300
 
 
 class Span(NamedTuple):
@@ -36,12 +34,12 @@ def span(paths: Paths, batch: Batch, depth: int, fine: float = math.inf) -> Span
     while len(batch):
         level = batch.nodes.level
         ends = np.minimum(paths.reach(batch), ceilings[level] if level < depth else np.inf)
-        ends = np.minimum(ends, _ENDLESS)
+        ends = np.minimum(ends, path_sums.ENDLESS)
         found, heights = path_sums.heaviest_path(parents, steps)
         lower = found if level <= depth else lower
-        if level >= depth and not fine < ends.max() < _ENDLESS:
+        if level >= depth and not fine < ends.max() < path_sums.ENDLESS:
             break
-        bounds = _through(parents, steps, live, ends)
+        bounds = path_sums.through(parents, steps, live, ends)
         so_far = path_sums.farthest_outside(parents, steps, heights)[live]
         kept = paths.best(batch, bounds, so_far, _WIDTH if level < depth else _WIDTH_BELOW)
         kept |= _ends_of_one_path(parents, steps, live, so_far, ends)
@@ -55,23 +53,15 @@ def span(paths: Paths, batch: Batch, depth: int, fine: float = math.inf) -> Span
         live = np.arange(len(parents) - len(batch), len(parents))
     # Each step, and each sum of steps, may be out in its last few digits.
     error = 4 * math.ulp(1.0) * (batch.nodes.level + 2)
-    upper = math.inf if upper >= _ENDLESS else max(lower, upper) * (1 + error)
+    upper = math.inf if upper >= path_sums.ENDLESS else max(lower, upper) * (1 + error)
     return Span(lower, upper, found * (1 - error))
-
-
-def _through(parents: Ints, steps: Floats, live: Ints, ends: Floats) -> Floats:
-    """A bound on the paths that end under each live node, if those go on by at most ``ends``."""
-    longer = steps.copy()
-    longer[live] += ends
-    heights = path_sums.heaviest_path(parents, longer)[1]
-    return np.maximum(path_sums.farthest_outside(parents, longer, heights)[live], 2 * ends)
 
 
 def _ends_of_one_path(
     parents: Ints, steps: Floats, live: Ints, so_far: Floats, ends: Floats
 ) -> Bools:
     """Both ends of a promising path. Where many tie, the best nodes may all be at the same end."""
-    hopes = np.where(ends < _ENDLESS, ends, 0)
+    hopes = np.where(ends < path_sums.ENDLESS, ends, 0)
     one, chosen = int((so_far + hopes).argmax()), np.zeros(len(live), dtype=bool)
     other = (path_sums.from_source(parents, steps, live[one])[live] + hopes).argmax()
     chosen[one] = chosen[other] = True

@@ -9,7 +9,13 @@ import numpy as np
 
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
-from cfgraph.metrics.gromov_hausdorff.lower import Landmarks, by_long_edges, lower_bounds
+from cfgraph.metrics.gromov_hausdorff.lower import (
+    Landmarks,
+    Outline,
+    by_branches,
+    by_long_edges,
+    lower_bounds,
+)
 from cfgraph.metrics.gromov_hausdorff.upper import LocalSearch, correspondences
 from cfgraph.metrics.gromov_hausdorff.upper.correspondences import Correspondence
 from cfgraph.metrics.spaces import Space, TreeSpace
@@ -29,6 +35,8 @@ _CORE_FOR_TRUNCATIONS, _CORE_FOR_UNRELATED = 800, 1200
 _DOUBTFUL = 0.1
 #: How many landmarks those are, and from how many generations above each cut they are drawn.
 _FEW, _MANY = (128, 3), (512, 2)
+#: In trees of fewer points than this, landmarks are quicker than pairing branches, and as good.
+_FEWEST_FOR_BRANCHES = 1000
 
 
 @dataclasses.dataclass
@@ -76,8 +84,7 @@ class DistortionBounds:
     def search(self, landmarks: Landmarks, tol: float | None, budget: float) -> None:
         """Raise the lower end as far as some landmarks can."""
         most = self.best.distortion
-        precision = PRECISION if tol is None else np.clip(tol / most, _FINEST_PRECISION, PRECISION)
-        found = landmarks.bound(self.least, most, precision, int(min(budget, 1e18)))
+        found = landmarks.bound(self.least, most, precision_for(tol, most), int(min(budget, 1e18)))
         self.raise_to(found, "landmarks")
 
     def raise_to(self, least: float, method: str) -> None:
@@ -159,6 +166,14 @@ def _search(
     _improve(found, search, tol, 0)
     if found.is_open(tol):
         found.raise_to(by_long_edges(a, b, found.least, found.best.distortion), "long edges")
+    if found.is_open(tol) and len(b) >= _FEWEST_FOR_BRANCHES:
+        most = found.best.distortion
+        outlines = Outline.of(a, most), Outline.of(b, most)
+        found.raise_to(
+            by_branches(*outlines, found.least, most, precision_for(tol, most)), "branches"
+        )
+        if tol is None and effort <= 1:  # The slow searches seldom narrow what this leaves.
+            tol = _DOUBTFUL * found.least / 2
     _improve(found, search, tol, effort)
     if found.is_open(tol) and (not search or search.loss > _DOUBTFUL * found.best.distortion):
         _improve(found, LocalSearch.polishing(found.best), tol, effort / 2)
@@ -175,6 +190,11 @@ def _improve(
     if search and found.is_open(tol):
         search.improve(found.goal(tol), effort)
         found.consider([search.correspondence()])
+
+
+def precision_for(tol: float | None, distortion: float) -> float:
+    """The share of a distortion to which a lower bound is worth finding."""
+    return PRECISION if tol is None else min(max(tol / distortion, _FINEST_PRECISION), PRECISION)
 
 
 def rounding(a: Space, b: Space) -> float:

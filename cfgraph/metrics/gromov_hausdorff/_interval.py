@@ -16,9 +16,10 @@ from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
 from cfgraph.fields import Field
 from cfgraph.hierarchy import METRICS, Hierarchy
-from cfgraph.metrics.gromov_hausdorff import completions, regular
+from cfgraph.metrics.gromov_hausdorff import _endless, completions, regular
 from cfgraph.metrics.gromov_hausdorff._finite import DistortionBounds, bracket
 from cfgraph.metrics.gromov_hausdorff.completions import Piece
+from cfgraph.metrics.gromov_hausdorff.upper import correspondences
 from cfgraph.metrics.spaces import Measured, Space, is_quotient, measure, warn_of_empty_cells
 
 #: One of the two things to compare, and its metric.
@@ -38,18 +39,18 @@ class GromovHausdorff:
         of a field whose rule has no known bound. It is also false for a fitted field whose rule was
         tested and not found.
     lower_method : str
-        "diameter", "eccentricity", "persistence H0", "persistence H1", "long edges", "landmarks" or
-        "levels".
+        "diameter", "eccentricity", "persistence H0", "persistence H1", "long edges", "branches",
+        "landmarks" or "levels".
     upper_method : str
-        "identity", "ancestors", "members", "addresses", "subtree matching", "local search",
-        "diameter" or "levels".
+        "identity", "ancestors", "members", "addresses", "all addresses", "subtree matching",
+        "local search", "diameter" or "levels".
     correspondence : ndarray of shape (m, 2)
         The pairs behind ``upper``: a node of ``a`` and a node of ``b`` in each row. Every node is
         in some pair, and no distance changes by more than twice ``upper``.
     rollouts : tuple
         For each side that is a field, the hierarchy whose nodes ``correspondence`` names, and for
-        any other side ``None``. Deeper points follow their ancestors, except that "identity" and
-        "levels" go on pairing equal addresses.
+        any other side ``None``. Deeper points follow their ancestors, except that "identity",
+        "all addresses" and "levels" go on pairing equal addresses.
     note : str or None
         If a side is a fitted field, it says that the interval is about the model and not the data.
     """
@@ -88,9 +89,9 @@ def gromov_hausdorff(
     distortion of any correspondence, and is NP-hard to compute even for trees.
 
     The lower bound comes from diameters, eccentricities, persistence diagrams, the subtrees under
-    long edges, and a search for partners of some landmarks. The upper bound is that of the best
-    correspondence that was found. Both allow for rounding, and neither depends on the order of the
-    arguments. Trees need no matrix.
+    long edges, the ways to pair branches, and a search for partners of some landmarks. The upper
+    bound is that of the best correspondence that was found. Both allow for rounding, and neither
+    depends on the order of the arguments. Trees need no matrix.
 
     Parameters
     ----------
@@ -104,10 +105,11 @@ def gromov_hausdorff(
         The width of interval that is wanted. Fields are grown, and searches run, only as far as
         that needs, and a warning says if it was not reached. By default a field is grown until its
         tail is 0.1% of its height and 5% of the distance, and the searches stop when the ends are
-        within 2%.
+        within 2%, or within 10% for large trees. Two fields are first compared along their paths,
+        and are not grown if that brings the ends within 20%.
     effort : float, default 1
         Multiplies the budgets of the searches. 0 leaves the searches out, and above 1 it also
-        allows larger rollouts.
+        allows larger rollouts, and aims for 2% in every case.
 
     Returns
     -------
@@ -179,12 +181,38 @@ def between_completions(
     known = regular.interval(*(regular.describe(*side) for side in sides))
     if known and (known.meets or known.upper - known.lower <= (tol or 0)):
         return _by_address(sides, known.lower, known.upper), 0.0
-    found, tail = _between_pieces(_pieces(sides, tol, effort), tol, effort)
-    if known and known.upper < found.upper:
-        found = _by_address(sides, found.lower, known.upper, found.lower_method)
-    if known and known.lower > found.lower:
-        found = dataclasses.replace(found, lower=known.lower, lower_method="levels")
+    found, tail = _searched(sides, tol, effort)
+    if known:
+        found = _narrower(found, _by_address(sides, known.lower, known.upper))
     return found, tail
+
+
+def _searched(
+    sides: list[_Side], tol: float | None, effort: float
+) -> tuple[GromovHausdorff, float]:
+    """Compare two fields along their paths, and if that is not enough, compare finite pieces."""
+    paths = [
+        completions.paths_of(x, metric) if isinstance(x, Field) else None for x, metric in sides
+    ]
+    first, second = paths
+    bounds = _endless.bracket(first, second, tol, effort) if first and second and effort else None
+    if bounds is None:
+        return _between_pieces(_pieces(sides, tol, effort), tol, effort)
+    along = _of_all_addresses(sides, bounds.lower, bounds.upper)
+    if bounds.suffice:
+        return along, bounds.tail
+    found, tail = _between_pieces(_pieces(sides, tol, effort), tol, effort)
+    return _narrower(found, along), bounds.tail if along.upper < found.upper else tail
+
+
+def _narrower(found: GromovHausdorff, other: GromovHausdorff) -> GromovHausdorff:
+    """The better of each end. It is certified if the intervals that they came from are."""
+    low = other if other.lower > found.lower else found
+    high = other if other.upper < found.upper else found
+    certified = low.certified and high.certified
+    return dataclasses.replace(
+        high, lower=low.lower, lower_method=low.lower_method, certified=certified
+    )
 
 
 def _between_pieces(
@@ -224,6 +252,16 @@ def _pieces(sides: list[_Side], tol: float | None, effort: float) -> list[Piece]
         else Piece(measure(side, metric), metric)
         for side, metric in sides
     ]
+
+
+def _of_all_addresses(sides: list[_Side], lower: float, upper: float) -> GromovHausdorff:
+    """A result for two fields of any shapes, whose first levels show the correspondence."""
+    fields = [(side, metric) for side, metric in sides if isinstance(side, Field)]
+    depth = min(completions.sketch_depth(*side) for side in fields)
+    rollouts = tuple(field.rollout(depth) for field, _ in fields)
+    a, b = (measure(h, side[1]).space.skeleton for h, side in zip(rollouts, fields, strict=True))
+    pairs = np.column_stack(correspondences.of_addresses(a, b).pairs)
+    return GromovHausdorff(lower, upper, True, "branches", "all addresses", pairs, rollouts)
 
 
 def _by_address(

@@ -50,6 +50,16 @@ def allowance(tol: float | None, effort: float) -> float:
     return _MOST_NODES * max(effort, 1) * (1 if tol is None else _FOR_A_TOLERANCE)
 
 
+def usual_tail(height: float) -> float:
+    """The tail that is small enough beside a field's height, when no tolerance is given."""
+    return _SHARE * height
+
+
+def can_resolve(distance: float, height: float) -> bool:
+    """Whether tails could be brought well under some distance."""
+    return _SHARE_OF_DISTANCE * distance > _HOPELESS * height
+
+
 def paths_of(field: Field, metric: str) -> Paths | None:
     """A field's paths, if they can be weighed one at a time, with no rollout."""
     entry = METRICS[metric]
@@ -58,10 +68,14 @@ def paths_of(field: Field, metric: str) -> Paths | None:
     return Paths(refiner_of(field, True, checked=True), field.p, entry)
 
 
+def sketch_depth(field: Field, metric: str) -> int:
+    """The depth of a small rollout, which shows roughly how far a field is from something else."""
+    return depth_of_width(_TRIAL_NODES / (1 + _EXACT_CELL * METRICS[metric].uses_cells), field.k)
+
+
 def sketch(field: Field, metric: str) -> Measured:
-    """A small rollout, which shows roughly how far a field is from something else."""
-    depth = depth_of_width(_TRIAL_NODES / (1 + _EXACT_CELL * METRICS[metric].uses_cells), field.k)
-    return measure(field.rollout(depth), metric)
+    """That rollout."""
+    return measure(field.rollout(sketch_depth(field, metric)), metric)
 
 
 def grow(
@@ -73,8 +87,8 @@ def grow(
     """
     height, root = field.tail(0, metric), field.rollout(0)
     if eps is None:
-        eps, finer = _SHARE * height.upper, _SHARE_OF_DISTANCE * distance
-        if _HOPELESS * height.upper < finer < eps:
+        eps, finer = usual_tail(height.upper), _SHARE_OF_DISTANCE * distance
+        if can_resolve(distance, height.upper) and finer < eps:
             eps, most = finer, most * _FOR_A_TOLERANCE
     if height.lower == math.inf:
         return Piece(measure(root, metric), metric, root, math.inf, height.certified, True)

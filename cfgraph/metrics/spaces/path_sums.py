@@ -11,6 +11,8 @@ from cfgraph._base.compiling import compiled
 from cfgraph._base.types import Floats, Ints
 from cfgraph.tree import Tree
 
+#: This stands for an unbounded path, since infinities of both signs would meet.
+ENDLESS = 1e300
 _CLIMBS = 512
 
 
@@ -100,6 +102,18 @@ def farthest_outside(parents: Ints, weights: Floats, heights: Floats) -> Floats:
         beside = second[parent] if tallest[parent] == node else heights[parent]
         outside[node] = weights[node] + max(outside[parent], beside)
     return outside
+
+
+def outside(parents: Ints, weights: Floats) -> Floats:
+    """:func:`farthest_outside`, where the heights are not yet known."""
+    return farthest_outside(parents, weights, heaviest_path(parents, weights)[1])
+
+
+def through(parents: Ints, weights: Floats, leaves: Ints, ends: Floats) -> Floats:
+    """A bound on the paths that end under each of some leaves, which go on by at most ``ends``."""
+    longer = weights.copy()
+    longer[leaves] += ends
+    return np.maximum(outside(parents, longer)[leaves], 2 * ends)
 
 
 @compiled()

@@ -80,6 +80,11 @@ def from_middles(a: TreeSpace, b: TreeSpace, near: bool = True) -> Iterator[Corr
                 yield Correspondence(a, b, in_a[xs], in_b[ys], found.distortion, name)
 
 
+def of_addresses(a: TreeSpace, b: TreeSpace) -> Correspondence:
+    """The correspondence that pairs the nodes with the same address."""
+    return _of_matching(a, b, _matching.by_address(a, b), "addresses")
+
+
 def measured_pairs(a: Space, b: Space, in_a: Ints, in_b: Ints, method: str) -> Correspondence:
     """The correspondence that any pairs lead to."""
     in_a, in_b = np.divmod(np.unique(in_a * len(b) + in_b), len(b))
