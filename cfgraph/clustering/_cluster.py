@@ -79,7 +79,8 @@ def cluster(
         How much each point counts, in the centres and in the splits. A splitter that takes no
         weights gives a warning. Points of weight 0 shape nothing, and then go to the nearest child
         at each step, or in a tree of neighbours with their nearest row. ``size`` and ``support``
-        still count rows; ``h.aggregate(sample_weight)`` adds up weights.
+        still count rows. A node's ``weight_share`` is its share of the total weight, which the
+        samples of a fitted field follow, and ``h.aggregate(sample_weight)`` adds up weights.
     lonlat : bool, default False
         Whether the points are (longitude, latitude) in degrees. The tree then lives on the globe:
         centres are in three dimensions, in kilometres from the middle of the Earth, and edges are
@@ -127,14 +128,16 @@ def cluster(
     else:
         split = _splitters.choose(splitter, first, second, weights, device)
         found = split_recursively(split, first, weights, count, depth, min_size, rng)
-    h = _hierarchy(found, first, scale, axes)
+    h = _hierarchy(found, first, weights, scale, axes)
     if count is None or splitter != "kmeans":
         return assemble(with_stray_level(arrays_of(h), first), extras_of(h))
     return h
 
 
-def _hierarchy(found: Clusters, points: Floats, scale: float | None, axes: Axes) -> Hierarchy:
-    """Put siblings in order, let the rows that have no node yet descend, and count the rows."""
+def _hierarchy(
+    found: Clusters, points: Floats, weights: Floats | None, scale: float | None, axes: Axes
+) -> Hierarchy:
+    """Put siblings in order, let the rows that have no node yet descend, and add up the rows."""
     waiting = found.node_of_row < 0
     arrays, _ = Arrays.build(
         found.parents,
@@ -151,7 +154,13 @@ def _hierarchy(found: Clusters, points: Floats, scale: float | None, axes: Axes)
     node_of_row = arrays.require_rows().copy()
     node_of_row[waiting] = arrays.locate(points[waiting], h.depth)
     sizes = arrays.tree.accumulate(np.bincount(node_of_row, minlength=len(arrays)))
-    return assemble(dataclasses.replace(arrays, sizes=sizes, node_of_row=node_of_row), extras_of(h))
+    masses = None
+    if weights is not None:
+        own = np.bincount(node_of_row, weights / weights.max(), len(arrays))
+        totals = arrays.tree.accumulate(own)
+        masses = totals / totals[0]
+    arrays = dataclasses.replace(arrays, sizes=sizes, masses=masses, node_of_row=node_of_row)
+    return assemble(arrays, extras_of(h))
 
 
 def _checked_k(k: object, splitter: object) -> int | None:

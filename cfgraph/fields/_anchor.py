@@ -72,6 +72,7 @@ class Anchor:
             grown,
             residual_bound=bound,
             sizes=spread(seen.sizes, -1),
+            masses=spread(seen.masses, np.nan),
             given_lengths=lengths,
             observed=observed,
         )

@@ -591,9 +591,10 @@ class Field:
     def sample(self, n: int, *, seed: int = 0, anchored: bool = True) -> Floats:
         """Draw points of the field's limit, each by a random descent from the root.
 
-        A child is chosen by the weights of a nested field, by its ``size`` in an observed tree, and
-        otherwise with equal odds. A path goes on until it reaches a leaf, or until its steps are
-        negligible. At scale 1 they need not become so, and it stops after 256 levels.
+        A child is chosen by the weights of a nested field, by its ``weight_share`` or else its
+        ``size`` in an observed tree, and otherwise with equal odds. A path goes on until it reaches
+        a leaf, or until its steps are negligible. At scale 1 they need not become so, and it stops
+        after 256 levels.
 
         Parameters
         ----------

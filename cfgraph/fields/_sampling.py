@@ -56,7 +56,7 @@ def sample(refiner: Refiner, n: int, rng: np.random.Generator) -> Floats:
 
 
 def _shares(refiner: Refiner, families: Families) -> Floats:
-    """The odds ``(n, K)`` of each child. An observed child's are its size, if it has one."""
+    """The odds ``(n, K)`` of each child. An observed child's are its mass or its size."""
     given = _outputs.shares(refiner.rule, families.parents, refiner.rule_k)
     shares = np.ones(families.centres.shape[:2])
     if given is not None:
@@ -64,8 +64,8 @@ def _shares(refiner: Refiner, families: Families) -> Floats:
     if families.roles is not None:
         shares = np.take_along_axis(shares, families.roles, axis=1)
     if families.origin is not None and refiner.anchor is not None:
-        sizes = refiner.anchor.arrays.sizes
-        if sizes is not None:
-            own = np.where(families.origin >= 0, sizes[families.origin], -1)
-            shares = np.where((own > 0).any(axis=1, keepdims=True), own.clip(0), shares)
+        amounts = refiner.anchor.arrays.amounts
+        if amounts is not None:
+            own = np.where(families.origin >= 0, amounts[families.origin], 0)
+            shares = np.where((own > 0).any(axis=1, keepdims=True), own, shares)
     return shares if families.present is None else shares * families.present

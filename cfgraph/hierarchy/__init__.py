@@ -2,6 +2,7 @@
 
 from cfgraph._base.axes import Axes
 from cfgraph.hierarchy._arrays import (
+    MASS,
     SETTINGS,
     Arrays,
     enclosing_radius,
@@ -36,6 +37,7 @@ from cfgraph.hierarchy._tally import Tally
 
 __all__ = [
     "EDGE_READERS",
+    "MASS",
     "METRICS",
     "NODE_READERS",
     "SETTINGS",

@@ -28,8 +28,10 @@ SETTINGS = (
     *("scale", "radius", "p", "residual_bound"),
     *("scale_estimated", "canonical_slots", "stray_level"),
 )
+#: The attribute of nodes that shows :attr:`Arrays.masses`.
+MASS = "weight_share"
 #: The fields that have an entry for each node.
-_COLUMNS = ("centres", "slots", "sizes", "given_lengths", "observed")
+_COLUMNS = ("centres", "slots", "sizes", "given_lengths", "observed", "masses")
 
 _Rows: TypeAlias = "Ints | partial[Ints] | None"
 
@@ -81,6 +83,8 @@ class Arrays:
     axes: Axes = dataclasses.field(default_factory=Axes)
     #: The first level on which descent is known to take some of the input rows to a wrong node.
     stray_level: int | None = None
+    #: Each node's share of the points' total weight, if they had weights. NaN where not known.
+    masses: Floats | None = None
 
     def __post_init__(self) -> None:
         for name in _COLUMNS:
@@ -110,6 +114,7 @@ class Arrays:
         focus: int | None = None,
         axes: Axes | None = None,
         stray_level: int | None = None,
+        masses: ArrayLike | None = None,
         quiet: bool = False,
     ) -> tuple[Arrays, Ints]:
         """Check and copy rows in any order. Also returns the row that each node came from.
@@ -156,6 +161,7 @@ class Arrays:
             focus,
             axes,
             None if stray_level is None else _checked_level(stray_level),
+            None if masses is None else _checked_masses(masses, rows),
         )
         return arrays, rows
 
@@ -193,6 +199,12 @@ class Arrays:
         if self.scale_estimated and self.scale == 1 and self.sizes is not None and self.dim:
             estimate_scale(self.tree, self.centres, self.p)
         return self.scale
+
+    @cached_property
+    def amounts(self) -> Floats | None:
+        """How much of the data each node stands for: its mass, or else its size. 0 if not known."""
+        amounts = self.sizes if self.masses is None else self.masses
+        return None if amounts is None else read_only(np.fmax(amounts, 0.0))
 
     def strays_by(self, depth: int) -> bool:
         """Whether descent to ``depth`` is known to take some of the input rows to a wrong node."""
@@ -442,6 +454,13 @@ def _checked_lengths(value: ArrayLike, rows: Ints) -> Floats:
             f"lengths must be finite and not negative; row {invalid[0]} has {lengths[invalid[0]]:g}"
         )
     return lengths[rows]
+
+
+def _checked_masses(value: ArrayLike, rows: Ints) -> Floats:
+    masses = checks.array(MASS, value).astype(np.float64)
+    if masses.shape != rows.shape or ((masses < 0) | (masses > 1)).any():
+        raise InputError(f"{MASS} must be from 0 to 1, for each of the {len(rows)} nodes")
+    return masses[rows]
 
 
 def _checked_nodes(value: ArrayLike, rows: Ints) -> Ints:

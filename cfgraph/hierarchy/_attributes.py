@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from cfgraph.errors import ReadOnlyError
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays, read_length
+from cfgraph.hierarchy._arrays import MASS, SETTINGS, Arrays, read_length
 from cfgraph.hierarchy._extras import Extras, Store, entry, with_room_for_gaps
 
 Readers: TypeAlias = Mapping[Hashable, Callable[[Arrays, int], Any]]
@@ -50,11 +50,13 @@ def node_source(arrays: Arrays, extras: Extras) -> Source:
     """The attributes of nodes."""
     fixed = dict(NODE_READERS if arrays.dim else _PLACE)
     defaults: dict[Hashable, Callable[[Arrays, int], Any]] = {}
-    sizes, observed = arrays.sizes, arrays.observed
+    sizes, masses, observed = arrays.sizes, arrays.masses, arrays.observed
     if sizes is not None:
         # A rollout's sizes are only inherited, so there the name stays free for users.
         readers = fixed if observed is None and sizes.min() >= 0 else defaults
         readers["size"] = lambda _, node: size if (size := sizes.item(node)) >= 0 else None
+    if masses is not None:
+        defaults[MASS] = lambda _, node: entry(masses, node)
     if observed is not None:
         defaults["observed"] = lambda _, node: observed.item(node)
     return Source(arrays, fixed, extras.nodes, extras.columns, defaults)

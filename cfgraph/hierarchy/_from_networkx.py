@@ -18,7 +18,7 @@ from cfgraph._base.axes import Axes
 from cfgraph._base.types import Floats
 from cfgraph.cells import Cell
 from cfgraph.errors import InputError
-from cfgraph.hierarchy._arrays import SETTINGS, Arrays, overridden, read_length, read_number
+from cfgraph.hierarchy._arrays import MASS, SETTINGS, Arrays, overridden, read_length, read_number
 from cfgraph.hierarchy._attributes import (
     AXIS_NAMES,
     ON_GLOBE,
@@ -82,6 +82,7 @@ def read_graph(
         node_of_row=np.arange(len(keys)),
         observed=observed,
         axes=axes,
+        masses=_masses(nodes),
         **overridden(stored, **settings),
     )
 
@@ -120,6 +121,14 @@ def _sizes(nodes: list[_Data], *, gaps: bool) -> list[Any] | None:
     return (
         [node.get("size", -1) for node in nodes] if given and all(map(_is_count, given)) else None
     )
+
+
+def _masses(nodes: list[_Data]) -> list[float] | None:
+    """Each node's share of the points' weight, if the nodes that say all give a possible one."""
+    given = [node[MASS] for node in nodes if MASS in node]
+    if given and all(isinstance(mass, numbers.Real) and 0 <= float(mass) <= 1 for mass in given):
+        return [node.get(MASS, math.nan) for node in nodes]
+    return None
 
 
 def _default_root(graph: nx.Graph, centre: str | Sequence[str] | None) -> Hashable:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from cfgraph._base import checks
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
+from cfgraph.hierarchy._arrays import MASS
 from cfgraph.hierarchy._hierarchy import Hierarchy, arrays_of, extras_of
 
 if TYPE_CHECKING:
@@ -88,7 +89,13 @@ def _column(h: Hierarchy, name: Hashable) -> NDArray[Any] | None:
         return None
     if name == "size" and arrays.sizes is not None and name not in extras.columns:
         return np.where(arrays.sizes >= 0, arrays.sizes, np.nan)
-    return {"level": h.node_levels, "observed": arrays.observed, **extras.columns}.get(name)
+    columns = {
+        "level": h.node_levels,
+        "observed": arrays.observed,
+        MASS: arrays.masses,
+        **extras.columns,
+    }
+    return columns.get(name)
 
 
 def as_series(argument: str, given: ArrayLike) -> pd.Series:

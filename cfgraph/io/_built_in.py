@@ -12,6 +12,7 @@ from cfgraph._base.geometry import norms
 from cfgraph._base.types import Ints
 from cfgraph.hierarchy import (
     EDGE_READERS,
+    MASS,
     NODE_READERS,
     Arrays,
     Hierarchy,
@@ -37,6 +38,8 @@ def optional(arrays: Arrays, domain: str, nodes: slice) -> dict[str, np.ma.Maske
     found = {}
     if domain == "node" and arrays.sizes is not None:
         found["size"] = np.ma.masked_less(arrays.sizes[nodes], 0)
+    if domain == "node" and arrays.masses is not None:
+        found[MASS] = np.ma.masked_invalid(arrays.masses[nodes])
     if domain == "node" and arrays.observed is not None:
         found["observed"] = np.ma.array(arrays.observed[nodes])
     if domain == "edge" and arrays.given_lengths is not None:
@@ -62,7 +65,9 @@ def own_attributes(h: Hierarchy, domain: str) -> tuple[Store, set[Hashable]]:
 
 def types(arrays: Arrays, domain: str, own: Collection[Hashable] = ()) -> Types:
     """The keys of the nodes or the edges, less those that give way to the user's ``own``."""
-    kinds = {"size": "long", "observed": "boolean", "weight": "double", "length": "double"}
+    kinds = {"size": "long", "observed": "boolean"} | dict.fromkeys(
+        (MASS, "weight", "length"), "double"
+    )
     shown = {name: kinds[name] for name in optional(arrays, domain, slice(0)) if name not in own}
     if domain == "edge":
         weights = ["weight", "pt_weight", "tree_weight"] if arrays.dim else ["tree_weight"]

@@ -145,7 +145,7 @@ def test_edits_to_a_plain_graphs_encoded_attributes(path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 2', '"version": 3', "version 3.*upgrade"),
+        ('"version": 2', '"version": 4', "version 4.*upgrade"),
         ('"version": 2', '"version": "2"', "damaged"),
         ('"cfgraph-graphml"', '"other"', "format is 'other'"),
         ('{"format"', "{format", "damaged"),

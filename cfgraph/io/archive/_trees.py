@@ -35,6 +35,7 @@ def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
     named = {"parents": h.parents} | {name: getattr(arrays, name) for name in _ARRAYS}
     if not arrays.dim:
         del named["centres"]
+    masses = arrays.masses
 
     def rows(store: Store) -> list[Any]:
         return [
@@ -50,6 +51,8 @@ def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
 
     return {
         "arrays": {k: packer.array(prefix + k, v) for k, v in named.items() if v is not None},
+        # Apart from the other arrays, since earlier readers refuse one that they do not know.
+        **({} if masses is None else {"masses": packer.array(f"{prefix}masses", masses)}),
         "settings": {name: packer.encode(value) for name, value in arrays.settings.items()},
         "focus": arrays.focus,
         "axes": pack_axes(arrays.axes),
@@ -64,6 +67,8 @@ def pack_tree(packer: Packer, prefix: str, h: Hierarchy) -> dict[str, Any]:
 def unpack_tree(unpacker: Unpacker, content: dict[str, Any]) -> Hierarchy:
     """Check and build the hierarchy that :func:`pack_tree` described."""
     named: dict[str, Any] = {k: unpacker.array(v) for k, v in content["arrays"].items()}
+    if "masses" in content:
+        named["masses"] = unpacker.array(content["masses"])
     settings = {name: unpacker.decode(value) for name, value in content["settings"].items()}
     axes = unpack_axes(content.get("axes"))
     arrays, rows = Arrays.build(**named, **settings, focus=content.get("focus"), axes=axes)

@@ -34,7 +34,7 @@ def drawing_keys(g: nx.Graph, color: NodeValues | None, label: NodeValues | None
     centres = arrays.axes.show(arrays.centres)
     if arrays.axes.lonlat:
         centres = _layout.unwrapped(centres)
-    radii = _layout.radii(arrays.tree, arrays.sizes)
+    radii = _layout.radii(arrays.tree, arrays.amounts)
     places = np.column_stack([_layout.positions(arrays.tree, centres, radii), radii])[nodes]
     # Gephi holds these in single precision, and short numbers pass unchanged through other tools.
     shapes = zip(("x", "y", "size"), (places.round(3) + 0.0).T.tolist(), strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 from cfgraph._base import memory
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
-from cfgraph.hierarchy import SETTINGS, Arrays, Axes
+from cfgraph.hierarchy import MASS, SETTINGS, Arrays, Axes
 from cfgraph.io import _built_in as built_in
 from cfgraph.io._columns import Table
 from cfgraph.io._scalars import listed
@@ -60,6 +60,7 @@ def read_arrays(
         numbers("node", "size", gap=-1 if header["version"] > 1 else None),
         given_lengths=numbers("edge", "length", gap=np.nan),
         observed=_marks(found["node"], n),
+        masses=numbers("node", MASS, gap=np.nan),
         axes=Axes(names and tuple(map(str, names)), header.get("lonlat") is True),
         **_named_nodes(document, header),
         **{name: graph[name][0] for name in SETTINGS if name in graph},

@@ -16,6 +16,7 @@ from cfgraph._base.notices import warn
 from cfgraph._base.types import FilePath
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import (
+    MASS,
     Hierarchy,
     NodeValues,
     Store,
@@ -34,13 +35,18 @@ from cfgraph.io.graphml._centres import without_centres
 from cfgraph.io.graphml._derived import Derived, checksum
 from cfgraph.io.graphml._xml_write import DOMAINS, Block, document, quoted
 
-FORMAT = Format("cfgraph-graphml", 2)
+FORMAT = Format("cfgraph-graphml", 3)
 #: The graph's keys for the header, and for the trees that define any cells among the attributes.
 HEADER, CELL_TREES = "cfgraph", "cfgraph_cells"
 #: The key that tells apart the parallel edges of a multigraph.
 EDGE_KEY = "multigraph_key"
 #: The keys of the arrays whose own names a drawing, or a user's attribute, can take.
-_MOVED = {"size": "num_points", "observed": "built_in_observed", "length": "built_in_length"}
+_MOVED = {
+    "size": "num_points",
+    "observed": "built_in_observed",
+    "length": "built_in_length",
+    MASS: f"built_in_{MASS}",
+}
 GRAPH_TYPES = {
     kind.__name__: kind for kind in (nx.MultiDiGraph, nx.MultiGraph, nx.DiGraph, nx.Graph)
 }
@@ -244,6 +250,8 @@ class _TreeWriter(_Writer):
         marked = arrays.observed is not None or arrays.given_lengths is not None
         if parts or unsized or marked or not arrays.dim:
             self.version = 2
+        if arrays.masses is not None:
+            self.version = 3
 
     def survey_domain(self, domain: str) -> None:
         self.own[domain], own = built_in.own_attributes(self.g, domain)

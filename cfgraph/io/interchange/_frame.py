@@ -24,9 +24,10 @@ def to_frame(h: nx.DiGraph) -> pd.DataFrame:
     ``centre_1``, ..., and then your own attributes. If a name of yours is taken it is prefixed with
     ``own_`` for a node's attribute and ``edge_`` for an edge's. ``attrs`` holds the settings.
 
-    A tree that has them also gets ``observed``, ``length``, ``longitude`` and ``latitude``. Without
-    centres, ``weight`` is the ``length``. Where nodes lie more than 1,024 levels deep on average,
-    each address is a sequence that equals its tuple and is worked out only when it is read.
+    A tree that has them also gets ``weight_share``, ``observed``, ``length``, ``longitude`` and
+    ``latitude``. Without centres, ``weight`` is the ``length``. Where nodes lie more than 1,024
+    levels deep on average, each address is a sequence that equals its tuple and is worked out only
+    when it is read.
 
     Parameters
     ----------

@@ -10,7 +10,7 @@ import torch
 
 from cfgraph._base.notices import quiet_import
 from cfgraph._base.types import Ints
-from cfgraph.hierarchy import SETTINGS
+from cfgraph.hierarchy import MASS, SETTINGS
 
 with quiet_import():
     from torch_geometric.data import Data
@@ -24,7 +24,7 @@ ROWS = "node_index_of_row"
 VERBATIM = "verbatim_keys"
 STRUCTURE = (
     *("edge_index", "address", "level", "slot", "num_points", "num_nodes", *SETTINGS),
-    *(NOTES, ROWS, VERBATIM),
+    *(MASS, NOTES, ROWS, VERBATIM),
 )
 
 

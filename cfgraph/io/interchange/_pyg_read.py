@@ -14,6 +14,7 @@ from cfgraph._base.notices import quiet_import, warn
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import (
+    MASS,
     SETTINGS,
     Arrays,
     Axes,
@@ -100,6 +101,7 @@ def from_pyg(
     settings = overridden(stored, scale=scale, radius=radius, p=p)
     slots = _slots(items, parents, into, edges.shape[1])
     sizes = checks.integers("data.num_points", items.get("num_points", -1))
+    masses = checks.array(f"data.{MASS}", items.get(MASS, np.nan))
     names = notes.get("point_columns")
     axes = Axes(names and tuple(names), "lonlat" in notes)
     arrays, rows = Arrays.build(
@@ -110,6 +112,7 @@ def from_pyg(
         given_lengths=_take_lengths(items, notes, into, centres.shape[1]),
         observed=_take_marks(items, notes),
         axes=axes if centre is None and axes.fits(centres.shape[1]) else None,
+        masses=None if np.isnan(masses).all() else masses,
         **_named_nodes(items, notes, parents, slots),
         **settings,
     )

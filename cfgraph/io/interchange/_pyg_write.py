@@ -15,6 +15,7 @@ from cfgraph._base.notices import quiet_import
 from cfgraph._base.types import Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy import (
+    MASS,
     SETTINGS,
     Arrays,
     arrays_of,
@@ -41,7 +42,8 @@ def to_pyg(h: nx.DiGraph, *, dtype: torch.dtype = torch.float32) -> Data:
     float64. ``edge_index`` runs from parent to child, with lengths in ``edge_weight``. ``address``
     (padded with -1), ``level``, ``slot`` and ``num_points`` (-1 where there is no size) are int64.
     ``observed`` is false at the nodes that a fitted field grew, and ``node_index_of_row`` is
-    ``node_of_row``. A tree without coordinates has no ``x``, ``pos`` or ``centre``.
+    ``node_of_row``. ``weight_share`` is NaN unless the tree was clustered with weights. A tree
+    without coordinates has no ``x``, ``pos`` or ``centre``.
 
     Your attributes of nodes and edges come too: as a tensor if all are numbers, else as a list.
     Those of edges are prefixed with ``edge_``, and a name that is taken with ``own_``, which
@@ -104,7 +106,8 @@ def _built_in(arrays: Arrays, dtype: torch.dtype) -> dict[Hashable, object]:
         "num_points": np.full(n, -1) if arrays.sizes is None else arrays.sizes,
         layout.ROWS: _rows(arrays),
     }
-    real, exact = {}, {}
+    real = {}
+    exact = {MASS: np.full(n, np.nan) if arrays.masses is None else arrays.masses}
     if arrays.given_lengths is not None:
         real["edge_weight"] = arrays.given_lengths[1:]
         exact["edge_length"] = arrays.given_lengths[1:]
