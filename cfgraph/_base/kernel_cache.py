@@ -77,8 +77,7 @@ def _described(value: Any, seen: set[Any]) -> Iterator[object]:
     """Describe a global, if it is of a kind that numba builds into the code."""
     if is_jitted(value):  # type: ignore[no-untyped-call]
         if value.py_func not in seen:
-            cache = value._cache  # type: ignore[attr-defined]  # noqa: SLF001
-            yield getattr(cache, "stamp", None), value.py_func.__qualname__
+            yield getattr(value, "stamp", None), value.py_func.__qualname__
             yield from _ingredients(value.py_func, seen)
     elif isinstance(value, type):
         yield _layout(value)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Ints
 
 _ADD, _MULTIPLY, _MAXIMUM, _MINIMUM = range(4)
@@ -43,7 +43,7 @@ def fold_rows(op: np.ufunc, table: NDArray[Any], nodes: Ints, values: NDArray[An
     _rows(_ON_BOOLS[op], table, nodes, values)
 
 
-@compiled()
+@subroutine()
 def _apply(op: int, a: Any, b: Any) -> Any:
     if op == _ADD:
         return a + b
@@ -52,14 +52,14 @@ def _apply(op: int, a: Any, b: Any) -> Any:
     return np.maximum(a, b) if op == _MAXIMUM else np.minimum(a, b)
 
 
-@compiled()
+@compiled(allocates=False)
 def _downward(op: int, table: NDArray[Any], parents: Ints) -> None:
     for node in range(1, len(parents)):
         for column in range(table.shape[1]):
             table[node, column] = _apply(op, table[node, column], table[parents[node], column])
 
 
-@compiled()
+@compiled(allocates=False)
 def _upward(op: int, table: NDArray[Any], parents: Ints) -> None:
     for node in range(len(parents) - 1, 0, -1):
         parent = parents[node]
@@ -67,7 +67,7 @@ def _upward(op: int, table: NDArray[Any], parents: Ints) -> None:
             table[parent, column] = _apply(op, table[parent, column], table[node, column])
 
 
-@compiled()
+@compiled(allocates=False)
 def _rows(op: int, table: NDArray[Any], nodes: Ints, values: NDArray[Any]) -> None:
     def fold(row: int, column: int) -> None:
         node, value = np.uint64(nodes[row]), values[row, column]
@@ -83,18 +83,37 @@ def _rows(op: int, table: NDArray[Any], nodes: Ints, values: NDArray[Any]) -> No
                 fold(row, column)
 
 
-@compiled()
 def follow(
     parents: Ints, labels: Ints, first_child: Ints, children: Ints, sorted_labels: Ints
 ) -> Ints:
     """Follow each node's labels down another tree, whose ``children`` are sorted by label."""
     partners = np.full(len(parents), -1)
     partners[0] = 0
-    for node in range(1, len(parents)):
-        above = partners[parents[node]]
-        if above >= 0:
-            start, stop = first_child[above], first_child[above + 1]
-            found = start + np.searchsorted(sorted_labels[start:stop], labels[node])
-            if found < stop and sorted_labels[found] == labels[node]:
-                partners[node] = children[found]
+    _follow(parents, labels, first_child, children, sorted_labels, partners)
     return partners
+
+
+@compiled(allocates=False)
+def _follow(
+    parents: Ints, labels: Ints, first_child: Ints, children: Ints, sorted_labels: Ints, out: Ints
+) -> None:
+    for node in range(1, len(parents)):
+        above = out[parents[node]]
+        if above >= 0:
+            stop = first_child[above + 1]
+            found = bisect(sorted_labels, labels[node], first_child[above], stop)
+            if found < stop and sorted_labels[found] == labels[node]:
+                out[node] = children[found]
+
+
+@subroutine()
+def bisect(values: NDArray[Any], wanted: Any, start: int, stop: int) -> np.int64:
+    """``searchsorted`` between two places. Numba's own takes most of a second to compile."""
+    low, high = np.int64(start), np.int64(stop)
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low

@@ -74,10 +74,13 @@ def test_loops_compile_where_no_cache_can_be_written(monkeypatch):
 
 class TestKernelCache:
     HELPERS = """
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 @compiled()
 def helper(x):
     return x + 1
+@subroutine()
+def part(x):
+    return x
 """
     SHAPES = """
 from typing import NamedTuple
@@ -89,7 +92,7 @@ EXAMPLE = Pair(7, 8)
     CALLERS = """
 import shapes
 from cfgraph._base.compiling import compiled
-from helpers import helper
+from helpers import helper, part
 @compiled()
 def calls(x):
     return helper(x)
@@ -98,7 +101,7 @@ def reads(x):
     return x + shapes.OFFSET
 @compiled()
 def takes(pair):
-    return pair.first
+    return part(pair.first)
 """
 
     @pytest.fixture
@@ -130,11 +133,12 @@ def takes(pair):
         assert run() == ([1, 100, 7], 3)
         entries = len(list(tmp_path.glob("__pycache__/*")))
         assert run() == ([1, 100, 7], 0)
-        assert run("x + 1", "x + 20") == ([20, 100, 7], 1)
+        assert run("x + 1", "x + 20") == ([20, 100, 7], 2)
         assert run("100", "3000") == ([20, 3000, 7], 1)
         assert len(list(tmp_path.glob("__pycache__/*"))) == entries
         assert run("first: int; second: int", "second: int; first: int") == ([20, 3000, 8], 1)
         assert run("Pair", "Couple") == ([20, 3000, 8], 1)
+        assert run("return x\n", "return -x\n") == ([20, 3000, -8], 2)
 
     def test_a_full_disk_neither_fails_nor_revives_old_code(self, run, monkeypatch):
         def full(*_):
@@ -142,7 +146,7 @@ def takes(pair):
 
         run()
         monkeypatch.setattr(numba.core.caching.IndexDataCacheFile, "_save_data", full)
-        assert run("x + 1", "x + 20") == run() == ([20, 100, 7], 1)
+        assert run("x + 1", "x + 20") == run() == ([20, 100, 7], 2)
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_AS"), reason="no limit on address space here")

@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells.solid._skeleton import (
     CURVED,
@@ -127,7 +127,7 @@ def rim(planes: Floats, edges: Floats, radius: float, slack: float) -> tuple[Flo
     return corners[:n_corners], arcs[:n_arcs]
 
 
-@compiled()
+@compiled(allocates=False)
 def farthest(source: Source, target: Target) -> float:
     """How far the source reaches from the target.
 
@@ -149,7 +149,7 @@ def farthest(source: Source, target: Target) -> float:
     return best
 
 
-@compiled()
+@subroutine()
 def _farthest_on_sphere(source: Source, target: Target) -> float:
     """The highest peak inside the source's patches, where a radius points away from the target."""
     own_planes, _, _, centre, radius, slack = source
@@ -169,7 +169,7 @@ def _farthest_on_sphere(source: Source, target: Target) -> float:
     return best
 
 
-@compiled()
+@subroutine()
 def _farthest_on_arc(source: Source, arc: int, target: Target) -> float:
     """The highest peak between the ends of one of the source's arcs."""
     own_planes, _, arcs, _, _, slack = source
@@ -194,7 +194,7 @@ def _farthest_on_arc(source: Source, arc: int, target: Target) -> float:
     return best
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _away_from_line(
     offset: Vector,
     direction: Vector,
@@ -230,7 +230,7 @@ def _away_from_line(
     return step(times(x, east), y, north)
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _distance(x: Vector, target: Target) -> float:
     """From a point to a cell."""
     planes, edges, radius, slack = target
@@ -266,7 +266,7 @@ def _distance(x: Vector, target: Target) -> float:
     return math.sqrt(square)
 
 
-@compiled()
+@subroutine()
 def _add_corner(corners: Floats, n: int, x: Vector, slack: float) -> int:
     """Append a point, unless it repeats one of the first ``n``. Returns the new count."""
     for i in range(n):
@@ -277,7 +277,7 @@ def _add_corner(corners: Floats, n: int, x: Vector, slack: float) -> int:
     return n + 1
 
 
-@compiled()
+@subroutine()
 def _insert(values: Floats, n: int, value: float) -> None:
     """Add a value to the first ``n``, which are sorted."""
     while n and values[n - 1] > value:

@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Bools, Floats, Ints
 from cfgraph.cells.solid._vectors import Vector, across, cross, dot, read, step, times, write
 
@@ -71,7 +71,7 @@ def cut_all(
     return new_planes[:p], new_edges[:e], ends, present
 
 
-@compiled()
+@subroutine()
 def within(planes: Floats, x: Vector, slack: float) -> bool:
     """Whether a point is in all the half-spaces."""
     for i in range(len(planes) - 1, -1, -1):  # The latest cuts are the likeliest to refuse it.
@@ -80,13 +80,13 @@ def within(planes: Floats, x: Vector, slack: float) -> bool:
     return True
 
 
-@compiled()
+@subroutine()
 def end_of(edges: Floats, edge: int, end: int) -> Vector:
     """The ``LOW`` or ``HIGH`` end of an edge."""
     return step(read(edges, edge, FOOT), edges[edge, end], read(edges, edge, DIRECTION))
 
 
-@compiled()
+@subroutine()
 def circle_of(planes: Floats, plane: int, radius: float) -> tuple[Vector, float]:
     """The centre and radius of the circle where a plane meets the sphere."""
     offset = planes[plane, OFFSET]
@@ -94,13 +94,13 @@ def circle_of(planes: Floats, plane: int, radius: float) -> tuple[Vector, float]
     return times(offset, read(planes, plane, NORMAL)), math.sqrt(max(square, 0.0))
 
 
-@compiled()
+@subroutine()
 def on_sphere(x: Vector, radius: float) -> bool:
     """Whether a point of the ball may be on its sphere. Saying so wrongly costs only time."""
     return dot(x, x) >= (1 - 1e-9) * radius * radius
 
 
-@compiled()
+@subroutine(allocates=True)
 def with_room(table: Floats, n_rows: int) -> Floats:
     """The table, or a longer copy if it has fewer than ``n_rows``."""
     if n_rows <= len(table):
@@ -110,7 +110,7 @@ def with_room(table: Floats, n_rows: int) -> Floats:
     return longer
 
 
-@compiled()
+@subroutine()
 def _passes(
     planes: Floats, edges: Floats, normal: Vector, offset: float, radius: float, slack: float
 ) -> bool:
@@ -127,7 +127,7 @@ def _passes(
     return radius * dot(normal, normal) > offset and within(planes, times(radius, normal), slack)
 
 
-@compiled()
+@subroutine()
 def _cut(planes: Floats, edges: Floats, n_edges: int, radius: float, slack: float) -> int:
     """Trim the edges at the last plane, and add those of its face. Returns their number."""
     last = len(planes) - 1
@@ -160,7 +160,7 @@ def _cut(planes: Floats, edges: Floats, n_edges: int, radius: float, slack: floa
     return kept
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _edge_between(
     planes: Floats, first: int, second: int, radius: float, slack: float
 ) -> tuple[Vector, Vector, float, float]:
@@ -185,7 +185,7 @@ def _edge_between(
     return foot, direction, low, high
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def _trimmed(low: float, high: float, height: float, slope: float) -> tuple[float, float]:
     """The part of an interval where ``height + slope * t <= 0``."""
     low_out, high_out = height + slope * low > 0, height + slope * high > 0
@@ -198,7 +198,7 @@ def _trimmed(low: float, high: float, height: float, slope: float) -> tuple[floa
     return low, high
 
 
-@compiled()
+@subroutine()
 def _drop_planes(planes: Floats, edges: Floats, radius: float, slack: float) -> int:
     """Keep the planes that still have a face. Returns their number, or 0 for an empty cell."""
     for i in range(len(planes)):
@@ -236,7 +236,7 @@ def _drop_planes(planes: Floats, edges: Floats, radius: float, slack: float) -> 
     return kept
 
 
-@compiled()
+@subroutine()
 def _copy(source: Floats, start: int, target: Floats, at: int, n_rows: int) -> None:
     # Slice assignment is slow to compile.
     for i in range(n_rows):

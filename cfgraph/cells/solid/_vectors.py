@@ -3,7 +3,7 @@
 import math
 from typing import TypeAlias
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import subroutine
 from cfgraph._base.types import Floats
 
 Vector: TypeAlias = tuple[float, float, float]
@@ -11,56 +11,56 @@ Vector: TypeAlias = tuple[float, float, float]
 ORIGIN = (0.0, 0.0, 0.0)
 
 
-@compiled()
+@subroutine()
 def read(table: Floats, row: int, column: int) -> Vector:
     """Three adjacent entries of a table."""
     return table[row, column], table[row, column + 1], table[row, column + 2]
 
 
-@compiled()
+@subroutine()
 def write(table: Floats, row: int, column: int, v: Vector) -> None:
     """Undo :func:`read`."""
     table[row, column], table[row, column + 1], table[row, column + 2] = v
 
 
-@compiled()
+@subroutine()
 def dot(u: Vector, v: Vector) -> float:
     """The scalar product."""
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
 
 
-@compiled()
+@subroutine()
 def cross(u: Vector, v: Vector) -> Vector:
     """The vector product."""
     return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
 
 
-@compiled()
+@subroutine()
 def times(t: float, v: Vector) -> Vector:
     """``t * v``."""
     return t * v[0], t * v[1], t * v[2]
 
 
-@compiled()
+@subroutine()
 def step(u: Vector, t: float, v: Vector) -> Vector:
     """``u + t * v``."""
     return u[0] + t * v[0], u[1] + t * v[1], u[2] + t * v[2]
 
 
-@compiled()
+@subroutine()
 def minus(u: Vector, v: Vector) -> Vector:
     """``u - v``."""
     return u[0] - v[0], u[1] - v[1], u[2] - v[2]
 
 
-@compiled(error_model="numpy")
+@subroutine(error_model="numpy")
 def unit(v: Vector) -> Vector:
     """The direction of ``v``, or an arbitrary one if it has none."""
     square = dot(v, v)
     return times(1 / math.sqrt(square), v) if square > 1e-300 else (1.0, 0.0, 0.0)
 
 
-@compiled()
+@subroutine()
 def across(normal: Vector, v: Vector) -> Vector:
     """The direction of ``v`` within the plane of a unit ``normal``, or an arbitrary one in it.
 
