@@ -221,7 +221,7 @@ def test_ctrl_c_stops_the_compiled_loops(monkeypatch):
     split_groups, finished = _kmeans._split_groups, []
 
     def interrupted(*arguments):
-        *_, centres, first, last, stop = arguments
+        *_, centres, _, _, first, last, _, stop = arguments
         if first < last:
             threading.Event().wait(0.05)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
