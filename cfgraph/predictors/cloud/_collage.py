@@ -16,13 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.predictors.cloud import _settings as settings
 from cfgraph.predictors.cloud._system import System, invert
 
 Singles = NDArray[np.float32]
-_compiled = compiled(fastmath=True, error_model="numpy")
+_compiled = compiled(allocates=False, fastmath=True, error_model="numpy")
+_subroutine = subroutine(fastmath=True, error_model="numpy")
 
 #: A component is Student's t, ``(1 + r² / width²) ** -_POWER``. Its tails pull from far away.
 _POWER = 4
@@ -126,7 +127,6 @@ def _student_mixture(cloud: Floats, count: int, blur: float) -> Singles:
     return table.astype(np.float32)
 
 
-@_compiled
 def _em(
     x: Singles,
     components: Singles,
@@ -140,10 +140,30 @@ def _em(
     scores: Floats,
 ) -> None:
     """Improve each system in place. The weights are free, and cost what they add up to."""
+    back, work = np.empty((maps.shape[1], 3, 4)), np.empty((4, 3, 4))
+    room = back, work, np.empty_like(x), np.empty_like(rest)
+    _iterate(x, components, rest, total, largest, maps, weights, steps, sums, scores, *room)
+
+
+@_compiled
+def _iterate(
+    x: Singles,
+    components: Singles,
+    rest: Singles,
+    total: float,
+    largest: float,
+    maps: Floats,
+    weights: Floats,
+    steps: int,
+    sums: Singles,
+    scores: Floats,
+    back: Floats,
+    work: Floats,
+    pulled: Singles,
+    density: Singles,
+) -> None:
     count, k, dim, _ = maps.shape
-    n = x.shape[1]
-    back, work = np.empty((k, 3, 4)), np.empty((4, 3, 4))
-    pulled, density = np.empty((3, n), np.float32), np.empty(n, np.float32)
+    n, spare = x.shape[1], work[0]
     for s in range(count):
         for m in range(k):
             invert(maps[s, m], back[m])
@@ -151,7 +171,7 @@ def _em(
             for i in range(n):
                 density[i] = rest[i]
             for m in range(k):
-                height = weights[s, m] * abs(invert(back[m], work[0]))
+                height = weights[s, m] * abs(invert(back[m], spare))
                 _expect(x, components, back[m], height, pulled, sums[m])
                 for i in range(n):
                     density[i] += sums[m, 0, i]
@@ -165,14 +185,13 @@ def _em(
         scores[s] = score / total + 1
         for m in range(k):
             scores[s] -= weights[s, m]
-            invert(back[m], work[0])
+            invert(back[m], spare)
             for a in range(dim):
-                maps[s, m, a, dim] = work[0, a, 3]
-                for b in range(dim):
-                    maps[s, m, a, b] = work[0, a, b]
+                for b in range(dim + 1):
+                    maps[s, m, a, b] = spare[a, b if b < dim else 3]
 
 
-@_compiled
+@_subroutine
 def _expect(
     x: Singles, components: Singles, back: Floats, height: float, y: Singles, sums: Singles
 ) -> None:
@@ -202,7 +221,7 @@ def _expect(
             sums[4, i] += pull * c2
 
 
-@_compiled
+@_subroutine
 def _maximise(
     x: Singles,
     sums: Singles,
@@ -253,7 +272,8 @@ def _maximise(
             back[a, b] = 0
             for c in range(3):
                 back[a, b] += inverse[b, c] * (cross[a, c] + push * cofactors[c, a])
-    squeeze = min(largest * abs(invert(back, cofactors)), 1) ** (1 / dim)
+    excess = largest * abs(invert(back, cofactors))
+    squeeze = 1.0 if excess > 1 else excess ** (1 / dim)
     for a in range(dim):
         for b in range(3):
             back[a, b] /= squeeze

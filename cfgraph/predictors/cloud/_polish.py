@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.predictors.cloud import _settings as settings
 from cfgraph.predictors.cloud._system import System, invert
 
-_compiled = compiled(fastmath=True, error_model="numpy")
+_compiled = compiled(allocates=False, fastmath=True, error_model="numpy")
+_subroutine = subroutine(fastmath=True, error_model="numpy")
 
 #: A copy ignores the points that are more than this many standard deviations from it.
 _REACH = 4.5
@@ -252,7 +253,6 @@ def _compose(
                     frames[node, a, b] += frames[parent, a, c] * maps[slot, c, b]
 
 
-@_compiled
 def _gather(
     points: Floats,
     dim: int,
@@ -273,16 +273,36 @@ def _gather(
     are for the maps' entries, the log weights, and the moments themselves. Returns the number of
     pairs of a point and a copy that reaches it.
     """
-    pairs = 0
-    spread, sharp = np.zeros((3, 4)), np.empty((3, 4))
-    by, below = np.empty((_MOMENTS, slopes.shape[1])), np.empty((3, 4))
+    room = np.zeros((3, 3, 4)), np.empty((_MOMENTS, slopes.shape[1]))
+    tree = parents, slots, leaves, frames, masses
+    return _add_copies(points, dim, maps, noise, *tree, density, slopes, *room)
+
+
+@_compiled
+def _add_copies(
+    points: Floats,
+    dim: int,
+    maps: Floats,
+    noise: Floats,
+    parents: Ints,
+    slots: Ints,
+    leaves: Ints,
+    frames: Floats,
+    masses: Floats,
+    density: Floats,
+    slopes: Floats,
+    work: Floats,
+    by: Floats,
+) -> int:
+    pairs, spread, sharp, below = 0, work[0], work[1], work[2]
     for leaf in leaves:
         for a in range(3):
             for b in range(3):
                 spread[a, b] = noise[a, b]
                 for c in range(3):
                     spread[a, b] += frames[leaf, a, c] * frames[leaf, b, c]
-        height = masses[leaf] / math.sqrt(max(invert(spread, sharp), 1e-100))
+        volume = invert(spread, sharp)
+        height = masses[leaf] / math.sqrt(1e-100 if volume < 1e-100 else volume)
         c0, c1, c2 = frames[leaf, 0, 3], frames[leaf, 1, 3], frames[leaf, 2, 3]
         p00, p01, p02 = sharp[0, 0], sharp[0, 1], sharp[0, 2]
         p11, p12, p22 = sharp[1, 1], sharp[1, 2], sharp[2, 2]
@@ -311,7 +331,7 @@ def _gather(
     return pairs
 
 
-@_compiled
+@_subroutine
 def _differentiate(
     maps: Floats,
     dim: int,
@@ -354,7 +374,7 @@ def _differentiate(
             below[a, 3] += maps[slot, a, 3]
 
 
-@_compiled
+@_subroutine
 def _first_past(points: Floats, x: float) -> int:
     """``searchsorted`` on the first column. Numba's own takes a second to compile."""
     low, high = 0, len(points)

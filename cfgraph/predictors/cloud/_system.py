@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.predictors.cloud import _settings as settings
 
@@ -83,19 +83,23 @@ def affine(matrices: Floats, shifts: Floats) -> Floats:
     return np.concatenate([matrices, shifts[..., None]], axis=-1)
 
 
-@compiled()
 def _orbit(maps: Floats, slots: Ints) -> Floats:
+    points = np.zeros((len(slots), maps.shape[1]))
+    _follow(maps, slots, points)
+    return points
+
+
+@compiled(allocates=False)
+def _follow(maps: Floats, slots: Ints, points: Floats) -> None:
     dim = maps.shape[1]
-    points = np.zeros((len(slots), dim))
     for i in range(1, len(slots)):
         for a in range(dim):
             points[i, a] = maps[slots[i], a, dim]
             for b in range(dim):
                 points[i, a] += maps[slots[i], a, b] * points[i - 1, b]
-    return points
 
 
-@compiled(fastmath=True, error_model="numpy")
+@subroutine(fastmath=True, error_model="numpy")
 def invert(f: Floats, out: Floats) -> float:
     """Write the inverse of a map, padded to ``(3, 4)``, and return the map's determinant."""
     dim = len(f)
