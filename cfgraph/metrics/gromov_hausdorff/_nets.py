@@ -53,17 +53,23 @@ def covering(space: TreeSpace, radius: float) -> tuple[Bools, float]:
     return _net(space.tree.parents, space.weights, radius)
 
 
-@compiled()
 def _net(parents: Ints, weights: Floats, radius: float) -> tuple[Bools, float]:
     kept = np.ones(len(parents), dtype=np.bool_)
     uncovered, branches = np.zeros(len(parents)), np.zeros(len(parents), dtype=np.int64)
+    _thin(parents, weights, radius, kept, uncovered, branches)
+    return kept, float(uncovered.max())
+
+
+@compiled(allocates=False)
+def _thin(
+    parents: Ints, weights: Floats, radius: float, kept: Bools, uncovered: Floats, branches: Ints
+) -> None:
     for node in range(len(parents) - 1, 0, -1):
         parent, reach = parents[node], uncovered[node] + weights[node]
         kept[node] = reach > radius or branches[node] > 1
         if not kept[node]:
             uncovered[parent] = max(uncovered[parent], reach)
         branches[parent] += kept[node] or branches[node] > 0
-    return kept, uncovered.max()
 
 
 def farthest_first(space: TreeSpace, count: int) -> tuple[Ints, Floats]:
@@ -72,13 +78,22 @@ def farthest_first(space: TreeSpace, count: int) -> tuple[Ints, Floats]:
     return _farthest_first(space.tree.parents, space.weights, start, min(count, len(space)))
 
 
-@compiled()
 def _farthest_first(parents: Ints, weights: Floats, start: int, count: int) -> tuple[Ints, Floats]:
     points, gaps = np.empty(count, dtype=np.int64), np.empty(count)
-    nearest, point = np.full(len(parents), np.inf), start
-    for i in range(count):
-        points[i], gaps[i] = point, nearest[point]
-        np.minimum(nearest, path_sums.from_source(parents, weights, point), nearest)
-        nearest[point] = -1.0
-        point = int(nearest.argmax())
+    _traverse(parents, weights, start, points, gaps, np.full((2, len(parents)), np.inf))
     return points, gaps
+
+
+@compiled(allocates=False)
+def _traverse(
+    parents: Ints, weights: Floats, point: int, points: Ints, gaps: Floats, room: Floats
+) -> None:
+    nearest, distances, gap = room[0], room[1], np.inf
+    for i in range(len(points)):
+        points[i], gaps[i] = point, gap
+        path_sums.fill_from_source(parents, weights, point, distances)
+        nearest[point], gap = -1.0, -1.0
+        for node in range(len(parents)):
+            nearest[node] = near = min(nearest[node], distances[node])
+            if near > gap:
+                point, gap = node, near

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.tree import Tree
 
@@ -29,7 +29,7 @@ def heavy_paths(tree: Tree, weights: Floats) -> HeavyPaths:
     return HeavyPaths(tops, tree.parents[tops].astype(np.int64), tree.propagate(weights))
 
 
-@compiled(inline="always")
+@subroutine(forceinline=True)
 def distance_between(tree: HeavyPaths, u: int, v: int) -> float:
     """The distance between two nodes."""
     tops, exits, depths = tree
@@ -39,5 +39,5 @@ def distance_between(tree: HeavyPaths, u: int, v: int) -> float:
             x = exits[x]
         else:
             y = exits[y]
-    meeting = depths[min(x, y)]
+    meeting = depths[x if x < y else y]
     return (depths[u] - meeting) + (depths[v] - meeting)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Floats, Ints
 
 FOUND, EXHAUSTED, GAVE_UP = range(3)
@@ -34,7 +34,6 @@ class _Distances(NamedTuple):
     path: Ints
 
 
-@compiled()
 def search(
     forest: Forest,
     landmarks: Ints,
@@ -53,9 +52,26 @@ def search(
     known = _Distances(np.zeros(n), np.zeros(n, dtype=np.int64), np.zeros(n, dtype=np.int64))
     # For each depth of the search, the live candidates of each landmark: -1 once it has a partner.
     live = np.empty((k + 1, k), dtype=np.int64)
-    for i in range(k):
-        live[0, i] = starts[i + 1] - starts[i]
-    chosen, order = np.empty(k + 1, dtype=np.int64), np.arange(k)
+    live[0] = starts[1:] - starts[:-1]
+    room = known, live, np.empty(k + 1, dtype=np.int64), np.arange(k)
+    return _backtrack(forest, landmarks, candidates, starts, failures, limit, budget, *room)
+
+
+@compiled(allocates=False)
+def _backtrack(
+    forest: Forest,
+    landmarks: Ints,
+    candidates: Ints,
+    starts: Ints,
+    failures: Floats,
+    limit: float,
+    budget: int,
+    known: _Distances,
+    live: Ints,
+    chosen: Ints,
+    order: Ints,
+) -> int:
+    k = len(landmarks)
     chosen[0] = _most_constrained(live[0], failures)
     depth, work, stamp, dead_ends, patience = 0, 0, 0, 0, _FIRST_RESTART
     while depth < k:
@@ -93,7 +109,7 @@ def search(
     return FOUND
 
 
-@compiled()
+@subroutine()
 def _most_constrained(live: Ints, failures: Floats) -> int:
     best, least = -1, np.inf
     for i in range(len(live)):
@@ -102,7 +118,7 @@ def _most_constrained(live: Ints, failures: Floats) -> int:
     return best
 
 
-@compiled()
+@subroutine()
 def _start_from(node: int, forest: Forest, known: _Distances, stamp: int) -> int:
     """Record the distances from a node to its ancestors, and count them."""
     distance, steps = 0.0, 0
@@ -112,7 +128,22 @@ def _start_from(node: int, forest: Forest, known: _Distances, stamp: int) -> int
     return steps
 
 
-@compiled()
+@subroutine(forceinline=True)
+def _distance(start: int, forest: Forest, known: _Distances, stamp: int) -> tuple[float, int]:
+    """The distance to a node, by a climb to the nearest that is known, and the steps it took."""
+    (parents, weights), (values, stamps, path) = forest, known
+    node, climbed = start, 0
+    while stamps[node] != stamp:
+        path[climbed], node, climbed = node, parents[node], climbed + 1
+    total = values[node]
+    for i in range(climbed - 1, -1, -1):
+        node = path[i]
+        total += weights[node]
+        values[node], stamps[node] = total, stamp
+    return total, climbed + 1
+
+
+@subroutine()
 def _prune(
     forest: Forest,
     known: _Distances,
@@ -129,28 +160,15 @@ def _prune(
     Returns a landmark that has none left, or -1, and the number of steps taken. That landmark
     moves to the front of ``order``, since it is the likeliest to end the next try early too.
     """
-    parents, weights = forest
-    values, stamps, path = known
     steps = len(live)
-
-    def distance(node: int) -> tuple[float, int]:
-        climbed = 0
-        while stamps[node] != stamp:
-            path[climbed], node, climbed = node, parents[node], climbed + 1
-        total = values[node]
-        for i in range(climbed - 1, -1, -1):
-            total += weights[path[i]]
-            values[path[i]], stamps[path[i]] = total, stamp
-        return total, climbed + 1
-
     for place, mark in enumerate(order):
         if live[mark] < 0:
             continue
-        wanted, cost = distance(landmarks[mark])
+        wanted, cost = _distance(landmarks[mark], forest, known, stamp)
         kept = starts[mark]
         for i in range(starts[mark], starts[mark] + live[mark]):
             node = candidates[i]
-            found, more = distance(node)
+            found, more = _distance(node, forest, known, stamp)
             cost += more
             if abs(found - wanted) <= limit:
                 candidates[i], candidates[kept] = candidates[kept], node

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cfgraph._base.compiling import compiled
+from cfgraph._base.sweeps import bisect
 from cfgraph._base.types import Floats, Ints
 from cfgraph.metrics.spaces import TreeSpace, path_sums
 
@@ -65,7 +66,6 @@ def _heaviest(space: TreeSpace, lightest: float, step: float, count: int) -> _Ed
     )
 
 
-@compiled()
 def packing_radii(parents: Ints, weights: Floats, nodes: Ints, step: float, count: int) -> Floats:
     """For 2, 3, ... points under some nodes, the packing radius in at most ``count`` whole steps.
 
@@ -74,31 +74,52 @@ def packing_radii(parents: Ints, weights: Floats, nodes: Ints, step: float, coun
     """
     radii = np.zeros((len(nodes), _MOST_POINTS - 1))
     sizes, nearest = np.empty(len(parents), dtype=np.int32), np.empty(len(parents))
+    _pack(parents, weights, nodes, step, count, radii, sizes, nearest)
+    return radii
+
+
+@compiled(allocates=False)
+def _pack(
+    parents: Ints,
+    weights: Floats,
+    nodes: Ints,
+    step: float,
+    count: int,
+    radii: Floats,
+    sizes: Ints,
+    nearest: Floats,
+) -> None:
     for steps in range(1, count + 1):
-        sizes[:], nearest[:], radius = 1, 0.0, steps * step
+        radius = steps * step
+        for node in range(len(parents)):
+            sizes[node], nearest[node] = 1, 0.0
         for node in range(len(parents) - 1, 0, -1):
             parent, gap = parents[node], nearest[node] + weights[node]
             fits = nearest[parent] + gap >= radius
             sizes[parent] += sizes[node] - (not fits)
             nearest[parent] = min(nearest[parent], gap) if fits else max(nearest[parent], gap)
-        for row, node in enumerate(nodes):
-            radii[row, : sizes[node] - 1] = radius
-    return radii
+        for row in range(len(nodes)):
+            size = sizes[nodes[row]]
+            for column in range((size if size < _MOST_POINTS else _MOST_POINTS) - 1):
+                radii[row, column] = radius
 
 
-@compiled()
+@compiled(allocates=False)
 def _worst_match(own: _Edges, other: _Edges, step: float, least: float) -> float:
     """Raise ``least`` to the most by which some long edge differs from all of the other tree's."""
-    for i in range(len(own.weights) - 1, max(len(own.weights) - _MOST_SOUGHT, 0) - 1, -1):
+    count = len(own.weights)
+    for i in range(count - 1, count - _MOST_SOUGHT - 1 if count > _MOST_SOUGHT else -1, -1):
         weight = own.weights[i]
         best = min(weight / LONG, weight - other.others)
-        for j in range(np.searchsorted(other.weights, weight - best), len(other.weights)):
+        offered = len(other.weights)
+        for j in range(bisect(other.weights, weight - best, 0, offered), offered):
             gap = abs(other.weights[j] - weight)
             if best <= least or other.weights[j] - weight >= best:
                 break
             upward = max(abs(own.below[i] - other.above[j]), abs(own.above[i] - other.below[j]))
             best = min(best, max(gap, upward))
-            gap = max(gap, abs(own.below[i] - other.below[j]), abs(own.above[i] - other.above[j]))
+            gap = max(gap, abs(own.below[i] - other.below[j]))
+            gap = max(gap, abs(own.above[i] - other.above[j]))
             if gap < best:
                 for k in range(own.radii.shape[1]):
                     gap = max(gap, abs(own.radii[i, k] - other.radii[j, k]) - step)

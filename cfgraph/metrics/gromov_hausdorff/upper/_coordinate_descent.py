@@ -5,11 +5,12 @@ stand-in for the largest change. The exponential of a distance is a product alon
 sweeps of a tree give the cost of every possible partner.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.metrics.spaces import HeavyPaths, TreeSpace
 
@@ -23,6 +24,7 @@ class _Side(NamedTuple):
     factors: Floats
     #: This tree's point in each pair, or -1.
     ends: Ints
+    room: Floats
 
 
 class Frame(NamedTuple):
@@ -32,14 +34,17 @@ class Frame(NamedTuple):
     weights: Floats
     paths: HeavyPaths
     diameter: float
+    #: Working space for :func:`reassign`: four tables of two numbers for each point.
+    room: Floats
 
     @classmethod
     def of(cls, space: TreeSpace) -> "Frame":
         """The arrays of a space."""
-        return cls(space.tree.parents, np.array(space.weights), space.heavy_paths, space.diameter)
+        weights, room = np.array(space.weights), np.empty((4, len(space), 2))
+        return cls(space.tree.parents, weights, space.heavy_paths, space.diameter, room)
 
 
-@compiled()
+@subroutine()
 def reassign(first: Frame, second: Frame, xs: Ints, ys: Ints, order: Ints, unit: float) -> None:
     """Choose anew, in place, the partners in the pairs that ``order`` lists.
 
@@ -47,36 +52,38 @@ def reassign(first: Frame, second: Frame, xs: Ints, ys: Ints, order: Ints, unit:
     A pair whose partner is -1 does not count until it has one. ``unit`` is 1 over the sharpness.
     """
     unit = max(unit, max(first.diameter, second.diameter) / _LARGEST_EXPONENT)
-    a = _Side(first.parents, _factors(first.weights, unit), xs)
-    b = _Side(second.parents, _factors(second.weights, unit), ys)
-    scratch = np.empty((3, max(len(a.parents), len(b.parents)), 2))
+    a, b = _side(first, xs, unit), _side(second, ys, unit)
     for pair in order:
         own, other = (a, b) if pair < len(a.parents) else (b, a)
-        other.ends[pair] = -1
-        _products_from(own.ends[pair], own, scratch[0])
-        masses = scratch[1]
-        masses[:] = 0
-        for i in range(len(own.ends)):
-            if own.ends[i] >= 0 and other.ends[i] >= 0:
-                masses[other.ends[i], 0] += scratch[0, own.ends[i], 1]
-                masses[other.ends[i], 1] += scratch[0, own.ends[i], 0]
-        other.ends[pair] = _cheapest(other, masses, scratch[0], scratch[2])
+        mine, theirs, products, masses = own.ends, other.ends, own.room[1], other.room[1]
+        theirs[pair] = -1
+        _products_from(mine[pair], own, products)
+        for node in range(len(masses)):
+            masses[node, 0] = masses[node, 1] = 0.0
+        for i in range(len(mine)):
+            x, y = mine[i], theirs[i]
+            if x >= 0 and y >= 0:
+                masses[y, 0] += products[x, 1]
+                masses[y, 1] += products[x, 0]
+        theirs[pair] = _cheapest(other, masses, other.room[2], other.room[3])
 
 
-@compiled()
-def _factors(weights: Floats, unit: float) -> Floats:
-    factors = np.empty((len(weights), 2))
-    for node, weight in enumerate(weights):
-        factors[node, 0] = np.exp(weight / unit)
-        factors[node, 1] = 1 / factors[node, 0]
-    return factors
+@subroutine()
+def _side(frame: Frame, ends: Ints, unit: float) -> _Side:
+    factors = frame.room[0]
+    for node in range(len(factors)):
+        factors[node, 0] = factor = math.exp(frame.weights[node] / unit)
+        factors[node, 1] = 1 / factor
+    return _Side(frame.parents, factors, ends, frame.room)
 
 
-@compiled()
+@subroutine()
 def _products_from(source: int, side: _Side, products: Floats) -> None:
     """Multiply the factors along the path from one point to each."""
-    parents, factors, _ = side
-    products[:, 0], products[source] = -1.0, 1.0
+    parents, factors = side.parents, side.factors
+    for node in range(len(parents)):
+        products[node, 0] = -1.0
+    products[source, 0] = products[source, 1] = 1.0
     while source > 0:
         for sign in range(2):
             products[parents[source], sign] = products[source, sign] * factors[source, sign]
@@ -87,19 +94,20 @@ def _products_from(source: int, side: _Side, products: Floats) -> None:
                 products[node, sign] = products[parents[node], sign] * factors[node, sign]
 
 
-@compiled()
+@subroutine()
 def _cheapest(side: _Side, below: Floats, above: Floats, beside: Floats) -> int:
     """The point where the masses in ``below``, times the factors on the way, sum to the least.
 
     A node's siblings are added up from both directions, as subtracting it from their total would
     lose every digit.
     """
-    parents, factors, _ = side
+    parents, factors = side.parents, side.factors
     for node in range(len(parents) - 1, 0, -1):
         for sign in range(2):
             beside[node, sign] = below[parents[node], sign]
             below[parents[node], sign] += below[node, sign] * factors[node, sign]
-    best, least, above[0] = 0, below[0, 0] + below[0, 1], 0.0
+    best, least = 0, below[0, 0] + below[0, 1]
+    above[0, 0] = above[0, 1] = 0.0
     for node in range(1, len(parents)):
         parent, cost = parents[node], 0.0
         for sign in range(2):

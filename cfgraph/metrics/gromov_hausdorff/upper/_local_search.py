@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.types import Floats, Ints
 from cfgraph.metrics.gromov_hausdorff import _nets
 from cfgraph.metrics.gromov_hausdorff.upper._coordinate_descent import Frame, reassign
-from cfgraph.metrics.gromov_hausdorff.upper._distortion import worst_change
+from cfgraph.metrics.gromov_hausdorff.upper._distortion import Room, room_for, worst_change
 from cfgraph.metrics.gromov_hausdorff.upper.correspondences import Correspondence, measured_pairs
 from cfgraph.metrics.spaces import distance_between
 
@@ -140,36 +140,97 @@ def _cores(start: Correspondence, size: int) -> list[_nets.Core] | None:
     return [_nets.core(space, n, coarsest) for space, n in zip(spaces, sizes, strict=True)]
 
 
-@compiled()
 def _placed(a: Frame, b: Frame, xs: Ints, ys: Ints, order: Ints, unit: float) -> _Maps:
-    reassign(a, b, xs, ys, order, unit)
-    distortion, i, j = worst_change(a.paths, a.parents, xs, b.paths, b.parents, ys)
-    return _Maps(xs, ys, distortion, (i, j))
+    return _searched(a, b, xs, ys, order, unit, order, order[:0], order[:0], 0.0)
 
 
-@compiled()
 def _rounds(
     a: Frame, b: Frame, maps: _Maps, order: Ints, ends: Ints, sizes: Ints, goal: float
 ) -> _Maps:
     """In each round, place again about ``size`` pairs that are near one ``end`` of the worst."""
-    gaps: Floats = np.empty(len(order))
-    freed = np.empty(len(order), dtype=np.int64)
-    for end, size in zip(ends, sizes):  # noqa: B905 (numba's zip takes no keywords)
-        if maps.distortion <= goal:
+    return _searched(a, b, maps.xs, maps.ys, order[:0], 1.0, order, ends, sizes, float(goal))
+
+
+def _searched(
+    a: Frame,
+    b: Frame,
+    xs: Ints,
+    ys: Ints,
+    first: Ints,
+    unit: float,
+    order: Ints,
+    ends: Ints,
+    sizes: Ints,
+    goal: float,
+) -> _Maps:
+    """Place the ``first`` pairs, and then make any rounds. One compiled loop serves for both."""
+    best, freed = np.array([xs, ys]), np.empty(len(xs), dtype=np.int64)
+    freed[: len(first)] = first
+    room = best.copy(), np.empty(best.shape), room_for(len(xs))
+    distortion, worst = _search(
+        a, b, best, freed, len(first), unit, order, ends, sizes, goal, *room
+    )
+    return _Maps(best[0], best[1], distortion, worst)
+
+
+@compiled(allocates=False)
+def _search(
+    a: Frame,
+    b: Frame,
+    best: Ints,
+    freed: Ints,
+    count: int,
+    unit: float,
+    order: Ints,
+    ends: Ints,
+    sizes: Ints,
+    goal: float,
+    tried: Ints,
+    spare: Floats,
+    room: Room,
+) -> tuple[float, tuple[int, int]]:
+    """Place the first ``count`` pairs in ``freed``, make the rounds, and keep the ``best``."""
+    xs, ys, gaps, shuffled = tried[0], tried[1], spare[0], spare[1]
+    least, witness = np.inf, (0, 0)
+    for turn in range(len(sizes) + 1):
+        reassign(a, b, xs, ys, freed[:count], unit)
+        distortion, i, j = worst_change(a.paths, a.parents, xs, b.paths, b.parents, ys, room)
+        source, target = best, tried
+        if distortion <= least * (1 + 1e-12):
+            source, target, least, witness = tried, best, distortion, (i, j)
+        for pair in range(len(xs)):
+            target[0, pair], target[1, pair] = source[0, pair], source[1, pair]
+        if turn == len(sizes) or least <= goal:
             break
-        worst, xs, ys = maps.worst[end], maps.xs.copy(), maps.ys.copy()
-        for pair in range(len(gaps)):
+        worst = witness[ends[turn]]
+        for pair in range(len(xs)):
             in_a = distance_between(a.paths, xs[worst], xs[pair])
-            gaps[pair] = min(in_a, distance_between(b.paths, ys[worst], ys[pair]))
+            in_b = distance_between(b.paths, ys[worst], ys[pair])
+            gaps[pair] = shuffled[pair] = in_a if in_a < in_b else in_b
         # Distances that tie may differ by rounding, which must not decide what is freed.
-        radius, count = np.sort(gaps)[size] + 1e-9 * maps.distortion, 1
-        freed[0] = worst
+        radius = _select(shuffled, sizes[turn]) + 1e-9 * least
+        freed[0], count, unit = worst, 1, least / _SHARP
         for pair in order:
             if gaps[pair] <= radius and pair != worst:
                 freed[count], count = pair, count + 1
-        for pair in freed[:count]:
-            (ys if pair < len(a.parents) else xs)[pair] = -1
-        tried = _placed(a, b, xs, ys, freed[:count], maps.distortion / _SHARP)
-        if tried.distortion <= maps.distortion * (1 + 1e-12):
-            maps = tried
-    return maps
+        for place in range(count):
+            pair = freed[place]
+            tried[1 if pair < len(a.parents) else 0, pair] = -1
+    return least, witness
+
+
+@subroutine()
+def _select(values: Floats, rank: int) -> float:
+    """The value that sorting would put in one place, by Hoare's quickselect. It shuffles them."""
+    low, high = 0, len(values) - 1
+    while low < high:
+        pivot, i, j = values[rank], low, high
+        while i <= j:
+            if values[i] < pivot:
+                i += 1
+            elif pivot < values[j]:
+                j -= 1
+            else:
+                values[i], values[j], i, j = values[j], values[i], i + 1, j - 1
+        low, high = i if j < rank else low, j if rank < i else high
+    return values[rank]

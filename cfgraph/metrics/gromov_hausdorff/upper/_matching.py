@@ -79,41 +79,57 @@ def _subtree_hashes(tree: Tree, weights: Floats) -> Hashes:
     return hashes
 
 
-@compiled()
 def _profiles(parents: Ints, weights: Floats, heights: Floats) -> Floats:
     """For each node: its edge, its height, and the mean and spread of the paths just below it."""
-    looks, counts = np.zeros((len(parents), 8)), np.zeros(len(parents))
-    for node in range(len(parents)):
-        looks[node, 0], looks[node, 1] = weights[node], heights[node]
-        counts[parents[node]] += node > 0
-    for mean in (2, 4, 6):
-        for node in range(1, len(parents)):
-            looks[parents[node], mean] += looks[node, mean - 2] / counts[parents[node]]
-        for node in range(1, len(parents)):
-            gap = abs(looks[node, mean - 2] - looks[parents[node], mean])
-            looks[parents[node], mean + 1] += gap / counts[parents[node]]
+    looks = np.zeros((len(parents), 8))
+    looks[:, 0], looks[:, 1] = weights, heights
+    _summarise_children(parents, np.bincount(parents[1:]), looks)
     return looks
 
 
-@compiled()
+@compiled(allocates=False)
+def _summarise_children(parents: Ints, counts: Ints, looks: Floats) -> None:
+    for mean in range(2, looks.shape[1], 2):
+        for node in range(1, len(parents)):
+            parent = parents[node]
+            looks[parent, mean] += looks[node, mean - 2] / counts[parent]
+        for node in range(1, len(parents)):
+            parent = parents[node]
+            gap = abs(looks[node, mean - 2] - looks[parent, mean])
+            looks[parent, mean + 1] += gap / counts[parent]
+
+
 def _match_alike(
     first_a: Ints, looks_a: Floats, first_b: Ints, looks_b: Floats, partners: Ints
 ) -> None:
     """Under each matched pair, match the children greedily, the most alike first."""
-    costs = np.empty(_LARGEST_FAMILY**2)
+    costs = np.empty((_LARGEST_FAMILY, _LARGEST_FAMILY))
     partners[0] = 0
+    _match_families(first_a, looks_a, first_b, looks_b, partners, costs)
+
+
+@compiled(allocates=False)
+def _match_families(
+    first_a: Ints, looks_a: Floats, first_b: Ints, looks_b: Floats, partners: Ints, costs: Floats
+) -> None:
     for node in range(len(looks_a)):
-        if partners[node] < 0:
+        partner = partners[node]
+        if partner < 0:
             continue
-        mine, theirs = first_a[node], first_b[partners[node]]
-        n, m = first_a[node + 1] - mine, first_b[partners[node] + 1] - theirs
-        for pair in range(n * m):
-            one, other = looks_a[mine + pair // m], looks_b[theirs + pair % m]
-            costs[pair] = 0.0
-            for column in range(len(one)):
-                costs[pair] += abs(one[column] - other[column])
-        for _ in range(min(n, m)):
-            row, column = divmod(costs[: n * m].argmin(), m)
+        mine, theirs = first_a[node], first_b[partner]
+        n, m = first_a[node + 1] - mine, first_b[partner + 1] - theirs
+        for i in range(n):
+            for j in range(m):
+                cost = 0.0
+                for look in range(looks_a.shape[1]):
+                    cost += abs(looks_a[mine + i, look] - looks_b[theirs + j, look])
+                costs[i, j] = cost
+        for _ in range(n if n < m else m):
+            row, column, least = 0, 0, np.inf
+            for i in range(n):
+                for j in range(m if partners[mine + i] < 0 else 0):
+                    if costs[i, j] < least:
+                        row, column, least = i, j, costs[i, j]
             partners[mine + row] = theirs + column
-            costs[row * m : (row + 1) * m] = np.inf
-            costs[column : n * m : m] = np.inf
+            for i in range(n):
+                costs[i, column] = np.inf
