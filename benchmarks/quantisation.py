@@ -20,6 +20,10 @@ HELD_OUT, BEAM, BEYOND = 4000, 5, 4
 SPLIT = 2718
 #: The data set, K and the depth.
 CASES = (("Fashion-MNIST", 16, 6), ("CIFAR-10", 16, 4), ("cities", 4, 8))
+#: How faiss can train each codebook: on more and more of the dimensions, as it does unless told
+#: otherwise, or by plain k-means, which is quicker.
+PROGRESSIVE = faiss.ResidualQuantizer.Train_progressive_dim
+PLAIN = faiss.ResidualQuantizer.Train_default
 #: The most that a figure of ours should be, over that of faiss.
 TARGETS = {
     ("Fashion-MNIST", "local"): {"error": 0.46, "fit": 10.0, "encode": 1.0},
@@ -60,6 +64,7 @@ def run(data: Path | None) -> Iterator[Row]:
 def compare(name: str, seen: Floats, new: Floats, k: int, depth: int) -> Iterator[Row]:
     """The rows for one data set. A greedy search meets a greedy one, and a beam a beam."""
     peer, searching = (_faiss(seen, k, depth, beam) for beam in (1, BEAM))
+    plain, kmeans = _faiss(seen, k, depth, 1, PLAIN), "faiss, greedy, `Train_default`"
     tree = cg.quantisation_error(cg.cluster(seen, k, depth, scale=1), new, depth)["relative"][depth]
     greedy, case = "faiss, greedy", f"{name}, K = {k}, depth {depth}"
     yield Row(f"{case}, a k-means tree: held-out error", greedy, tree, peer.error(new), None, "")
@@ -74,9 +79,11 @@ def compare(name: str, seen: Floats, new: Floats, k: int, depth: int) -> Iterato
 
         held_out, note = f"{work}: held-out error", f"untrained levels: {deeper}"
         yield Row(held_out, greedy, errors[depth], peer.error(new), target("error"), "", note)
+        yield Row(held_out, kmeans, errors[depth], plain.error(new), target("error"), "")
         beam = f"beam {BEAM}"
         yield Row(f"{held_out}, {beam}", f"faiss, {beam}", searched, searching.error(new), None, "")
         yield Row(f"{work}: fit", greedy, ours.fit_seconds, peer.fit_seconds, target("fit"))
+        yield Row(f"{work}: fit", kmeans, ours.fit_seconds, plain.fit_seconds, target("fit"))
         for points in (new, seen):
             mine, theirs = race(ours.job(points), peer.job(points), repeats=5)
             encoding = f"{work}: encode {len(points):,} points"
@@ -93,11 +100,11 @@ def _ours(model: cg.FieldClustering, seen: Floats) -> Quantiser:
     return Quantiser(np.float64, model.transform, model.inverse_transform, seconds, megabytes)
 
 
-def _faiss(seen: Floats, k: int, depth: int, beam: int) -> Quantiser:
+def _faiss(seen: Floats, k: int, depth: int, beam: int, training: int = PROGRESSIVE) -> Quantiser:
     quantiser = faiss.ResidualQuantizer(seen.shape[1], depth, k.bit_length() - 1)
-    quantiser.max_beam_size = beam
-    training = np.ascontiguousarray(seen, dtype=np.float32)
-    seconds = _timed(lambda: quantiser.train(training))
+    quantiser.max_beam_size, quantiser.train_type = beam, training
+    points = np.ascontiguousarray(seen, dtype=np.float32)
+    seconds = _timed(lambda: quantiser.train(points))
     megabytes = faiss.vector_to_array(quantiser.codebooks).nbytes / 1e6
     return Quantiser(np.float32, quantiser.compute_codes, quantiser.decode, seconds, megabytes)
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cfgraph._base import memory
-from cfgraph._base.compiling import compiled
+from cfgraph._base.compiling import compiled, subroutine
 from cfgraph._base.notices import progress
 from cfgraph._base.types import Ints
-from cfgraph.quantisation._augment import Augmenter
+from cfgraph.quantisation._augment import Augmenter, widened
 from cfgraph.quantisation._top import Top
 
 #: The points to draw for each code, and the most to draw around one training point.
@@ -23,6 +23,7 @@ _START = 0.1
 _STRAY = 8.0
 #: The points that a code counts as having won already, if it is new or has been learned before.
 _PRIOR, _LEARNED_PRIOR = 8.0, 30.0
+_FASTMATH = {"reassoc", "contract"}
 
 
 def learn_codebooks(
@@ -62,7 +63,7 @@ def _improved(
 ) -> list[NDArray[np.float32]]:
     """Some stages' codebooks, one for each cell or each child of a cell, after more passes."""
     _, k, dim = top.table.shape
-    books = np.concatenate([top.table, *stages], dtype=np.float32)
+    books = widened(np.concatenate([top.table, *stages], dtype=np.float32))
     counts = [k**level for level in range(top.depth)] + [len(stage) for stage in stages]
     firsts = np.cumsum([0, *counts])
     limits = dim * (_STRAY * top.reach) ** 2
@@ -70,11 +71,12 @@ def _improved(
     rows = np.arange(len(augment))
     for _ in progress(range(passes), "codebooks", show=show_progress):
         for chunk in memory.chunks(len(rows), 32 * dim + 1024):
-            _descend_and_learn(augment(rows[chunk]), books, firsts, top.depth, limits, wins, _RATE)
-    return [books[start:stop] for start, stop in itertools.pairwise(firsts[top.depth :])]
+            points = augment.wide(rows[chunk])
+            _descend_and_learn(points, books, firsts, top.depth, limits, wins, _RATE)
+    return [books[start:stop, :, :dim] for start, stop in itertools.pairwise(firsts[top.depth :])]
 
 
-@compiled(fastmath={"reassoc", "contract"})
+@compiled(allocates=False, fastmath=_FASTMATH, error_model="numpy")
 def _descend_and_learn(
     points: NDArray[np.float32],
     books: NDArray[np.float32],
@@ -90,25 +92,42 @@ def _descend_and_learn(
     """
     _, k, dim = books.shape
     for i in range(len(points)):
+        point = points[i]
         place = cell = 0
         for level in range(len(firsts) - 1):
             shared = level > top and firsts[level + 1] - firsts[level] == len(limits)
             book = firsts[level] + (cell if shared else place)
-            slot, least = 0, np.float32(np.inf)
-            for candidate in range(k):
-                squared = np.float32(0)
-                for axis in range(dim):
-                    squared += (points[i, axis] - books[book, candidate, axis]) ** 2
-                if squared < least:
-                    slot, least = candidate, squared
+            slot, least = _nearest_code(point, books[book])
+            code, share = books[book, slot], np.float32(0)
+            if level >= top:
+                wins[book, slot] += 1
+                share = np.float32(rate / wins[book, slot])
             for axis in range(dim):
-                points[i, axis] -= books[book, slot, axis]
+                point[axis] = left = point[axis] - code[axis]
+                code[axis] += share * left
             if level <= top:
                 cell, place = place, place * k + slot
             if level == top - 1 and least >= limits[place]:
                 break
-            if level >= top:
-                wins[book, slot] += 1
-                share = np.float32(rate / wins[book, slot])
-                for axis in range(dim):
-                    books[book, slot, axis] += share * points[i, axis]
+
+
+@subroutine(fastmath=_FASTMATH, forceinline=True)
+def _nearest_code(point: NDArray[np.float32], codes: NDArray[np.float32]) -> tuple[int, np.float32]:
+    """The nearest code, and its squared distance.
+
+    Four are measured in one sweep, so that no sum waits for its own last term. Past the last code
+    they repeat it. Unsigned indices spare numba a test for negative ones.
+    """
+    slot, least, last = 0, np.float32(np.inf), len(codes) - 1
+    for first in range(0, len(codes), 4):
+        a, b = np.uint64(first), np.uint64(min(first + 1, last))
+        c, d = np.uint64(min(first + 2, last)), np.uint64(min(first + 3, last))
+        to_a = to_b = to_c = to_d = np.float32(0)
+        for axis in range(len(point)):
+            to_a += (point[axis] - codes[a, axis]) ** 2
+            to_b += (point[axis] - codes[b, axis]) ** 2
+            to_c += (point[axis] - codes[c, axis]) ** 2
+            to_d += (point[axis] - codes[d, axis]) ** 2
+        for j, squared in enumerate((to_a, to_b, to_c, to_d)):
+            slot, least = (first + j, squared) if squared < least else (slot, least)
+    return slot, least

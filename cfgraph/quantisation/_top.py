@@ -38,11 +38,12 @@ def stored_tree(points: Floats, k: int, top: int, seed: int) -> Top:
     """
     arrays = arrays_of(cluster(points, k, top, seed=seed, min_size=2, scale=1.0))
     tree, dim, rng = arrays.tree, points.shape[1], np.random.default_rng(seed)
-    counts, squares = np.zeros(len(tree)), np.zeros(len(tree))
-    for nodes in arrays.descend(points, top):
-        tally = np.bincount(nodes, minlength=len(tree))
-        errors = np.bincount(nodes, norms(points - arrays.centres[nodes]) ** 2, len(tree))
-        counts[tally > 0], squares[tally > 0] = tally[tally > 0], errors[tally > 0]
+    nodes = arrays.require_rows()
+    counts = tree.accumulate(np.bincount(nodes, minlength=len(tree)))
+    # A node's squared error is its children's, plus that of moving their points to their centres.
+    own = np.bincount(nodes, norms(points - arrays.centres[nodes]) ** 2, len(tree))
+    own += np.bincount(tree.parents[1:], (counts * arrays.lengths**2)[1:], len(tree))
+    squares = tree.accumulate(own)
     spread = np.sqrt(squares / np.maximum(counts - 1, 1) / dim)
     trust = 1 - 1 / np.maximum(counts, 1)
 

@@ -10,8 +10,9 @@ import pytest
 import cfgraph as cg
 from cfgraph.fields import _descent
 from cfgraph.quantisation import _learn
-from cfgraph.quantisation._augment import Augmenter
+from cfgraph.quantisation._augment import Augmenter, _lowest
 from cfgraph.quantisation._books import Books, in_eight_bits
+from cfgraph.quantisation._codebooks import _descend_and_learn
 
 
 def curve(n, seed):
@@ -120,3 +121,28 @@ def test_the_local_method_loads_no_torch():
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("values", [1, 3, 1000])
+def test_the_lowest_scores_are_found_among_ties(values):
+    scores = np.random.default_rng(0).integers(values, size=(50, 40)).astype(float)
+    columns = _lowest(scores, 16)
+    assert (np.diff(columns) > 0).all()
+    chosen = np.take_along_axis(scores, columns, axis=1)
+    np.testing.assert_array_equal(np.sort(chosen), np.sort(scores)[:, :16])
+
+
+@pytest.mark.parametrize("k", [2, 4, 7])
+def test_learning_agrees_with_a_naive_loop(k):
+    rng = np.random.default_rng(k)
+    points, books = (rng.standard_normal(shape, np.float32) for shape in [(40, 11), (1 + k, k, 11)])
+    expected, wins = books.astype(float), np.full((1 + k, k), 8.0)
+    for point in points:
+        cell = np.linalg.norm(point - expected[0], axis=1).argmin()
+        gaps = point - expected[0, cell] - expected[1 + cell]
+        slot = np.linalg.norm(gaps, axis=1).argmin()
+        wins[1 + cell, slot] += 1
+        expected[1 + cell, slot] += 2 / wins[1 + cell, slot] * gaps[slot]
+    firsts, limits = np.array([0, 1, 1 + k]), np.full(k, np.inf)
+    _descend_and_learn(points, books, firsts, 1, limits, np.full_like(wins, 8), 2.0)
+    np.testing.assert_allclose(books, expected, atol=1e-5)
