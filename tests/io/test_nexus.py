@@ -39,6 +39,8 @@ SAME = {
     "numbers without a table": f"#NEXUS\n{TAXA}begin trees; title x; tree a = {NUMBERED} end;",
     "words as keys": "[saved]\n#NEXUS\nbegin trees; translate b 'red elm', [c] a oak,;\n"
     "tree a = ((a:1,b:2):0.5,fir_2:4); end;",
+    "no-break spaces": "#NEXUS\nbegin trees;\n\xa0\xa0translate\xa0 1\xa0 oak,\xa02 'red elm',"
+    f"\u20033 fir_2\xa0;\ntree a = {NUMBERED}\nend;",
     "no first line": f"begin trees;\n{TRANSLATE}tree a = {NUMBERED}\nend;",
 }
 
@@ -137,3 +139,12 @@ def test_damaged_files_give_a_tree_or_an_input_error(read):
             except InputError:
                 refused += 1
     assert 0 < refused < 400
+
+
+def test_a_command_joined_by_no_break_spaces_is_not_passed_over(read):
+    with pytest.raises(InputError, match=r"line 3.*no-break"):
+        read(block("translate\xa01\xa0oak,2\xa0elm;", "tree a = (1,2);"))
+
+
+def test_a_no_break_space_within_a_name_is_kept(read):
+    assert tips(read(block("tree a = (red\xa0elm\xa0,\xa0oak);"))) == ["red\xa0elm", "oak"]

@@ -26,6 +26,8 @@ def parse_nexus(text: str) -> Iterator[Parsed]:
     for kind, word in tokens:
         if kind in ("comment", ";") or (command := word.lower()) == "#nexus":
             continue
+        if kind == "word" and len(word.split()) > 1:
+            raise tokens.fault(f"{word[:40]!r} holds a no-break or other odd space; use plain ones")
         if command in ("tree", "utree") and block == "trees":
             has_trees = True
             yield _tree(tokens, taxa)

@@ -17,7 +17,7 @@ NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 
 _LETTERS = r"[^ \t\n(),:;\[]++"
 _TOKEN = re.compile(
-    rf"""[ \t\n\x1a]*+(?:
+    rf"""[\s\x1a]*+(?:
         (?P<mark>[(),:;])
       # In an annotation, a quoted value may hold brackets.
       | \[(?P<comment>&(?:[^\[\]"]++|(?<=[=,{{])"[^"]*+"(?=[,:}}\]])|")*+|[^\[\]]*+)\]
@@ -67,8 +67,8 @@ class Tokens:
                 kind, (text, at) = "comment", self._nested_comment(at)
             elif kind == "quote":
                 kind, (text, at) = "quoted", self._quoted(text, at)
-            elif kind == "word" and "[" in text:
-                text = re.sub(r"\[[^\]]*\]", "", text)
+            elif kind == "word":  # A no-break space may be within a word, but not at its ends.
+                text = (re.sub(r"\[[^\]]*\]", "", text) if "[" in text else text).rstrip()
             yield kind, text
 
     def _nested_comment(self, start: int) -> tuple[str, int]:
