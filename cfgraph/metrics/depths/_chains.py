@@ -7,9 +7,9 @@ sides of their partners are too, and the partners form a *chain* with gaps of at
 
 Once a chain points away from the root, each further partner is at least one level deeper. So the
 subtree at the end of a long path is paired with one of a few subtrees near the bottom of the
-truncation. Then ``t`` is at least the difference of their diameters, or what landmarks show of two
-such small trees. Only lengths of about the tail's own size are subtracted, so the bound keeps its
-digits at any depth.
+truncation. Then ``t`` is at least the difference of their diameters, or of their heights with
+their edges, or what landmarks show of two such small trees. Only lengths of about the tail's own
+size are subtracted, so the bound keeps its digits at any depth.
 """
 
 from collections import defaultdict
@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cfgraph._base.types import Floats
+from cfgraph._base.types import Floats, Ints
 from cfgraph.fields.limits import ROUNDING, Batch, Longest, Paths
-from cfgraph.metrics.depths._spans import span
+from cfgraph.metrics.depths._spans import cut_heights, span
 from cfgraph.metrics.gromov_hausdorff.lower import LONG, Landmarks
 from cfgraph.metrics.spaces import TreeSpace
 from cfgraph.tree import Tree, depth_of_width
@@ -34,44 +34,101 @@ _MOST_RIVALS, _MOST_NODES = 12, 8000
 _LANDMARKS, _STEPS = (48, 3), 500_000
 #: Under the cut, this many nodes are followed on each level.
 _WIDTH = 128
+#: Heights are compared unless the bound is already this share of the most that they could give.
+_WORTH_A_TRY = 0.9
 
 
 class _Partners(NamedTuple):
-    """Where the partner of one edge can be: above these nodes, or on this level or a deeper one."""
+    """Where the partner of one edge can be: among some edges, or on this level or a deeper one."""
 
-    batches: list[Batch]
+    #: The nodes that they lead to, and their weights, from the shallowest.
+    edges: list[tuple[Batch, Floats]]
     level: int
+
+
+class _Path:
+    """The node on each level of a path, which is walked only as far as it is asked for."""
+
+    def __init__(self, paths: Paths, slots: Ints) -> None:
+        self._paths, self._slots, self._nodes = paths, slots, [paths.refiner.root]
+
+    def __getitem__(self, level: int) -> Batch:
+        for slot in self._slots[len(self._nodes) - 1 : level]:
+            children = self._paths.children(self._nodes[-1])
+            self._nodes.append(children.batch[children.slots == slot])
+        return self._nodes[level]
 
 
 def by_chains(paths: Paths, tail: Longest, depth: int, least: float, goal: float) -> float:
     """Raise ``least``, a bound on the distortion, until it is ``goal`` or can go no higher."""
-    most, steps = 2 * tail.upper, tail.steps[: depth + 1]
     # Below this distortion, all the edges down to each level are long.
-    limits = np.r_[np.inf, np.minimum.accumulate(steps) / LONG * (1 - ROUNDING)]
-    surely_long = min(int(np.sum(limits >= most)) - 1, depth)
-    levels = sorted({surely_long, surely_long + 1, depth, depth + 1} & set(range(1, len(limits))))
-    if not (levels := [level for level in levels if limits[level] > least]):
-        return least
-    own = [paths.refiner.root]
-    for slot in tail.slots[: levels[-1]]:
-        children = paths.children(own[-1])
-        own.append(children.batch[children.slots == slot])
+    limits = np.r_[np.inf, np.minimum.accumulate(tail.steps[: depth + 1]) / LONG * (1 - ROUNDING)]
+    limits, own = np.minimum(limits, 2 * tail.upper), _Path(paths, tail.slots)
     # The far side of an edge that points to the root holds one of its two tallest branches.
-    room = _second_branch(paths, depth) - 2 * most
-    first = next((i for i in range(1, len(own)) if paths.reach(own[i])[0] < room), len(own))
-    partners = _follow(paths, tail.steps, depth, most, first, [j for j in levels if j >= first])
-    ceilings, fine = np.append(paths.ceilings(depth)[1], -np.inf), tail.lower / 100
-    for level, (batches, deeper) in partners.items():
+    rooms, usable = _second_branch(paths, depth) - 2 * limits, np.flatnonzero(limits > least)[1:]
+    if (first := next((i for i in usable.tolist() if paths.reach(own[i])[0] < rooms[i]), 0)) == 0:
+        return least
+    # No level gives more than its limit, so only distortions up to this need be thought of.
+    most = float(limits[first])
+    surely_long = min(int(np.sum(limits >= most)) - 1, depth)
+    levels = sorted(
+        {surely_long, surely_long + 1, depth, depth + 1} & {*usable[first - 1 :].tolist()}
+    )
+    fine = tail.lower / 100
+    for level, partners in _follow(paths, tail.steps, depth, most, first, levels).items():
         if least >= goal or limits[level] <= least:
             break
-        theirs = max([ceilings[deeper], *(span(paths, batch, depth).upper for batch in batches)])
-        ours = max(span(paths, own[level], level, fine).uncut, tail.steps[level:].sum())
-        least = max(least, min(limits[level], ours * (1 - ROUNDING) - theirs * (1 + ROUNDING)))
-        rivals = [batch[row : row + 1] for batch in batches for row in range(len(batch))]
-        if least < min(goal, limits[level]) and deeper > depth >= level:
-            high = min(most, limits[level])
-            least = _by_landmarks(paths, own[level], rivals, depth, fine, least, high)
+        limit, below = limits[level], tail.steps[level:].sum()
+        ours = max(span(paths, own[level], level, fine).uncut, below)
+        least = max(least, min(limit, _by_diameters(paths, partners, depth, ours, least)))
+        # The path itself may be its own partner, and is short by no more than the tail.
+        if least < _WORTH_A_TRY * (high := min(limit, tail.lower)):
+            heights = below, paths.reach(own[level])[0]
+            gap = _by_heights(paths, partners, depth, tail.steps[level - 1], heights, high)
+            least = max(least, gap)
+        if least < min(goal, limit) and partners.level > depth >= level:
+            rivals = [x[row : row + 1] for x, _ in partners.edges for row in range(len(x))]
+            least = _by_landmarks(paths, own[level], rivals, depth, fine, least, limit)
     return float(least)
+
+
+def _by_diameters(
+    paths: Paths, partners: _Partners, depth: int, ours: float, least: float
+) -> float:
+    """How much wider a subtree is than any partner's, or 0 if that is no more than ``least``."""
+    ours, theirs = (
+        ours * (1 - ROUNDING),
+        np.append(paths.ceilings(depth)[1], -np.inf)[partners.level],
+    )
+    for batch, _ in partners.edges:
+        if ours - theirs <= least:
+            return 0.0
+        if (wide := 2 * paths.reach(batch) > theirs).any():
+            theirs = max(theirs, span(paths, batch[wide], depth).upper)
+    return float(ours - theirs * (1 + ROUNDING))
+
+
+def _by_heights(
+    paths: Paths,
+    partners: _Partners,
+    depth: int,
+    weight: float,
+    heights: tuple[float, float],
+    gap: float,
+) -> float:
+    """The least, up to ``gap``, by which an edge with its height differs from any partner's."""
+    shortest, tallest = (
+        (weight + heights[0]) * (1 - ROUNDING),
+        (weight + heights[1]) * (1 + ROUNDING),
+    )
+    if partners.level <= depth:  # These were not found, and their weights may make up half.
+        ceiling = paths.ceilings(depth)[0][partners.level]
+        gap = min(gap, (heights[0] * (1 - ROUNDING) - ceiling * (1 + ROUNDING)) / 2)
+    for batch, weights in partners.edges:
+        if gap > 0 and (near := shortest - weights - paths.reach(batch) < gap).any():
+            low, high = (weights[near] + x for x in cut_heights(paths, batch[near], depth))
+            gap = min(gap, np.maximum(shortest - high, low - tallest).min())
+    return float(gap)
 
 
 def _by_landmarks(
@@ -147,7 +204,7 @@ def _follow(
         waits = (matched < first) | (weights <= 3 * most)
         for level in levels:
             if (arrived := goes_on & (matched == level - 1)).any():
-                found[level].append(children[arrived])
+                found[level].append((children[arrived], weights[arrived]))
         rows = np.concatenate([np.flatnonzero(goes_on), np.flatnonzero(waits)])
         matched = np.concatenate([matched[goes_on] + 1, matched[waits]])
         batch, matched = children[rows[matched < levels[-1]]], matched[matched < levels[-1]]

@@ -1,4 +1,4 @@
-"""The diameters of subtrees too deep to roll out: branch and bound on the longest path."""
+"""The diameters and heights of subtrees too deep to roll out, by branch and bound."""
 
 import math
 from typing import NamedTuple
@@ -55,6 +55,20 @@ def span(paths: Paths, batch: Batch, depth: int, fine: float = math.inf) -> Span
     error = 4 * math.ulp(1.0) * (batch.nodes.level + 2)
     upper = math.inf if upper >= path_sums.ENDLESS else max(lower, upper) * (1 + error)
     return Span(lower, upper, found * (1 - error))
+
+
+def cut_heights(paths: Paths, batch: Batch, depth: int) -> tuple[Floats, Floats]:
+    """Bounds on the height of the subtree under each node of a batch, cut at ``depth``."""
+    ceilings, tops = paths.ceilings(depth)[0], np.arange(len(batch))
+    runs, lower, upper = np.zeros((3, len(batch)))
+    while len(batch) and batch.nodes.level < depth:
+        bounds = runs + np.minimum(paths.reach(batch), ceilings[batch.nodes.level])
+        kept = paths.best(batch, bounds, runs, _WIDTH) & (bounds > lower[tops])
+        np.maximum.at(upper, tops[~kept], bounds[~kept])
+        batch, steps, rows, _ = paths.children(batch[kept])
+        tops, runs = tops[kept][rows], runs[kept][rows] + steps
+        np.maximum.at(lower, tops, runs)
+    return lower, np.maximum(lower, upper)
 
 
 def _ends_of_one_path(
