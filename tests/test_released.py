@@ -42,8 +42,12 @@ def test_attributes_of_results():
     found = cg.gromov_hausdorff(field.observed, field.observed)
     for name in ("root", "k", "dim", "scale", "radius", "p", "residual_bound"):
         assert hasattr(field, name)
-    for name in ("lower", "upper", "certified", "lower_method", "upper_method"):
+    for name in ("lower", "upper", "certified", "lower_method", "upper_method", "note"):
         assert hasattr(found, name)
+    for name in ("found", "evidence", "reason", "kind"):
+        assert hasattr(field.verdict, name)
+    for name in ("value", "lower", "upper", "certified"):
+        assert hasattr(cg.compare_trees([field.observed]), name)
     assert {part.name for part in dataclasses.fields(cg.compositions.Budget)} >= {
         *("table", "epsilon", "exponent", "direct_exponent", "weight_sum", "tolerance", "size"),
         *("optimal_size", "size_bound", "simple_bound", "direct_size"),
@@ -80,7 +84,13 @@ def test_predictors_and_their_options(predictor, options):
         "--encoding cp1252 -k 3 --observed 4 --depth 7 --predictor points --splitter scp --seed 1 "
         "--device cpu --out g.graphml --cells --picture p.png --addresses a.csv --save s.cfgraph",
         "grow f.csv --splitter kmeans --decimal . --predictor auto",
+        "grow f.csv -k auto --lonlat --draw",
+        "grow f.png --background white --effort 2 --splitter neighbours",
+        "grow a.swc b.swc --open leaves --types 3,4 --index 0 --swc grown.swc",
         "compare g.graphml --depths 2,4 --metrics tree,pt,cell --depth 5 --out t.csv",
+        "compare a.nwk b.nwk --metrics length --tol 0.1 --effort 2 --index 0,1 --branches",
+        "compare g.graphml --quotient centre",
+        "compare a.cfgraph b.cfgraph --depths 1-30,inf",
         "embed images --out e.npy --names n.csv --model m --views 2 --size 84 --min-max "
         "--skip-unreadable --seed 1 --batch-size 8 --device cpu",
         "reproduce figure2 table1 table3 figure3 figure8 figure9 figure10 figure11 table2 all "

@@ -1,4 +1,4 @@
-"""Pickles that version 0.2.1 wrote with joblib, which must load for ever.
+"""Pickles that versions 0.2.1 and 0.3.0 wrote with joblib, which must load for ever.
 
 If a test here fails, keep the file and mend the code: a class that moves needs a row in
 ``cfgraph/_moved.py``, and a new attribute needs a default. Each object was used before it was
@@ -15,11 +15,10 @@ import pytest
 
 import cfgraph as cg
 from tests.rules.examples import MAKERS, fitted
-from tests.trees import random_maps, shuffled
+from tests.trees import lawful, random_maps, shuffled
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
-FOLDER = Path(__file__).with_name("version_2") / "pickles"
 _POINTS = np.random.default_rng(0).normal(size=(60, 2))
 _PLACES = pd.DataFrame({"lon": [179, -179, 10, 12, 11], "lat": [-17, -16, 50, 51, 55]})
 
@@ -86,15 +85,38 @@ _OBJECTS = {
         lambda found: [found.lower, found.upper, len(found.correspondence)],
     ),
 }
+#: The objects that came with version 0.3.0.
+_NEWER = {
+    "branching": (MAKERS["branching, extended"], _of_field),
+    "neighbours": (lambda: cg.cluster(_POINTS, 3, 2, splitter="neighbours"), _of_tree),
+    "weighted": (
+        lambda: cg.cluster(_POINTS, 3, 2, sample_weight=np.arange(60)),
+        lambda h: [share for _, share in h.nodes(data="weight_share")],
+    ),
+    "distances": (
+        lambda: cg.compare_trees({seed: lawful(seed).truncate(2) for seed in range(3)}),
+        lambda found: [found.lower, found.value, found.upper],
+    ),
+    "dimension": (
+        lambda: cg.dimension(MAKERS["nested"]().sample(2000)),
+        lambda found: [found.lower, found.value, found.upper],
+    ),
+    "newer_names": (_public_callables, len),
+}
+_OBJECTS |= _NEWER
+
+
+def _path(name):
+    return Path(__file__).with_name(f"version_{3 if name in _NEWER else 2}") / "pickles" / name
 
 
 def _load(name):
-    return joblib.load(FOLDER / f"{name}.joblib")
+    return joblib.load(_path(name).with_suffix(".joblib"))
 
 
 @pytest.mark.parametrize("name", _OBJECTS)
 def test_it_gives_the_numbers_that_it_gave(name):
-    expected = json.loads((FOLDER / f"{name}.json").read_text())
+    expected = json.loads(_path(name).with_suffix(".json").read_text())
     loaded = _load(name)
     np.testing.assert_allclose(_OBJECTS[name][1](loaded), expected, rtol=1e-5, atol=1e-7)
     assert repr(loaded)
@@ -120,9 +142,9 @@ def test_an_estimator_can_be_fitted_again(name):
 
 
 def write_missing():
-    FOLDER.mkdir(exist_ok=True)
     for name, (make, numbers) in _OBJECTS.items():
-        if not (path := FOLDER / f"{name}.joblib").exists():
+        if not (path := _path(name).with_suffix(".joblib")).exists():
+            path.parent.mkdir(exist_ok=True)
             given = np.asarray(numbers(value := make()), dtype=float)
             path.with_suffix(".json").write_text(json.dumps(given.tolist()) + "\n")
             joblib.dump(value, path, compress=3)
