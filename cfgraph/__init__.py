@@ -13,4 +13,4 @@ from cfgraph import _moved  # noqa: F401 (It lets old pickles load.)
 # waits for torch, scikit-learn or matplotlib before they need it.
 __getattr__, __dir__, __all__ = _lazy.attach_stub(__name__, __file__)
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
