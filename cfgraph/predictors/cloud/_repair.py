@@ -96,7 +96,7 @@ def turned(model: Model, cloud: Floats, rng: np.random.Generator) -> list[Model]
 def lightened(model: Model) -> list[Model]:
     """The model without each light map in turn. One may only be hiding a fault in another."""
     light = np.flatnonzero(model.system.weights < settings.LIGHT)
-    return [Model.of(model.system.without(slot)) for slot in light]
+    return [Model.of(model.system.without(slot)) for slot in light.tolist()]
 
 
 def _likeliest(models: Iterable[Model], cloud: Floats, count: int) -> list[Model]:

@@ -111,8 +111,8 @@ def rules_out(a: Outline, b: Outline, distortion: float) -> bool:
 def _can_place(own: Outline, other: Outline, limit: float, allowed: Bools) -> bool:
     """Whether ``own`` may fit in ``other``. Pairs of edges that do not are no longer allowed."""
     is_long = _surely_parted(own, other, limit)
-    items, placed = _items(own, is_long, limit), {}
-    longs = np.flatnonzero(is_long)
+    items, longs = _items(own, is_long, limit), np.flatnonzero(is_long)
+    placed: dict[int, Floats] = {}
     for node in [*longs[np.argsort(-own.tree.preorder[longs])].tolist(), 0]:
         if node:
             wanted = allowed[node] & _alike(own, node, other, limit)
