@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from cfgraph._base import memory
 from cfgraph._base.geometry import norms
+from cfgraph._base.notices import warn
 from cfgraph._base.types import Floats, Ints
 from cfgraph.errors import InputError
 from cfgraph.hierarchy._arrays import Arrays
@@ -35,6 +36,8 @@ def locate_among(arrays: Arrays, points: ArrayLike, among: ArrayLike, depth: int
             f"among must be the {len(nodes):,} points that the tree was built from, in the same "
             f"order; got {len(rows):,}"
         )
+    if arrays.dim:
+        _check_order(rows, arrays.centres[nodes], arrays.centres[0])
     table, first = arrays.axes.read(points, rows.shape[1]), np.sort(distinct_rows(rows)[0])
     voters = first[nearest_rows(rows[first], table, min(_VOTERS, len(first)), arrays.p)]
     found = np.empty(len(table), dtype=np.int64)
@@ -45,6 +48,16 @@ def locate_among(arrays: Arrays, points: ArrayLike, among: ArrayLike, depth: int
         return found
     shallow = np.where(tree.node_levels <= depth, np.arange(len(tree)), 0)
     return tree.propagate(shallow, np.maximum)[found]
+
+
+def _check_order(rows: Floats, own: Floats, root: Floats) -> None:
+    """Warn of shuffled rows. In their right order, they scatter least about their own means."""
+    within, overall = (norms(norms(rows - centres)) for centres in (own, root))
+    if within > overall * (1 + 1e-9):
+        warn(
+            "the rows of among are farther from their own clusters than from the root, so they "
+            "seem not to be the points that the tree was built from, in the same order"
+        )
 
 
 def _winners(choices: Ints, distances: Floats) -> Ints:

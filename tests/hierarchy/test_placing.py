@@ -67,6 +67,14 @@ def test_descent_warns_wherever_the_tree_goes(h, tmp_path):
             tree.locate(NEW)
 
 
+@pytest.mark.parametrize("options", [{}, {"splitter": "neighbours"}, {"sample_weight": range(300)}])
+def test_rows_in_another_order_give_a_warning(options):
+    h = cg.cluster(ROWS, 3, 2, **options)
+    assert h.locate(NEW, among=ROWS).shape == (300,)
+    with pytest.warns(cg.CfgraphWarning, match="in the same order"):
+        h.locate(NEW, among=ROWS[::-1])
+
+
 def test_descent_warns_only_from_the_level_that_it_gets_wrong():
     rows = [[0.0], [4.0], [10.0], [5.0], [100.0]]
     centres = [[0.0], [5], [100], [2], [7.5]]
