@@ -47,8 +47,7 @@ def search_folded(
     system: System, k: int, cloud: Floats, coarse: Collage, fine: Collage, rng: np.random.Generator
 ) -> System:
     """Keep a system's heaviest map, and seek the ``k - 1`` others on the folded cloud."""
-    slot = int(system.weights.argmax())
-    heavy, others = System(system.maps[[slot]], system.weights[[slot]]), system.without(slot)
+    heavy, others = system.heaviest(), system.without(int(system.weights.argmax()))
     folded, left = _fold(cloud, heavy, others, coarse), 1 - heavy.weights[0]
     sliver = k > 2 and rng.random() < 0.5
     others = Moves(coarse.on(folded), rng).local_search(

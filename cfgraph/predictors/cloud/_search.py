@@ -165,12 +165,14 @@ class _Search:
                 (lead.k + 1, onward),
                 (lead.k, restart),
                 (old, partial(self._local_search, self._system(old))),
-                (settings.FEW_MAPS, partial(self._fold, None)) if turn % 2 else (new, restart),
+                (settings.FEW_MAPS, partial(self._refold, None)) if turn % 2 else (new, restart),
             ]
         elif lead.has_dominant:  # A light map hardly shows in the divergence.
-            plans += [(lead.k + 1, onward), (lead.k, onward)]
+            plans += [(lead.k + 1, onward)]
         elif lead.k > settings.FEW_MAPS:  # Of K maps, one may have been found as its K children.
             plans += [((lead.k + 1) // 2, onward), (lead.k - 2, onward)]
+        if lead.has_dominant:
+            plans += [(settings.FEW_MAPS, partial(self._refold, lead))] * settings.REFOLDS
         if self._best.model.outliers > settings.FEW_OUTLIERS:
             plans += [(lead.k + 1, partial(self._mend, lead))]
         return plans
@@ -205,12 +207,15 @@ class _Search:
         held = start if start.k < k else fine.drop(start)
         return fine.reorient_all(fine.em(fine.fill(held, 1)))
 
-    def _fold(
+    def _fold(self, start: System, k: int, coarse: Collage, rng: np.random.Generator) -> System:
+        return search_folded(start, k, self._cloud, coarse, self._fine, rng)
+
+    def _refold(
         self, start: System | None, k: int, coarse: Collage, rng: np.random.Generator
     ) -> System:
-        if start is None:
-            start = Moves(self._fine, rng).fill(find_dominant(self._cloud, rng), min(k - 1, 2))
-        return search_folded(start, k, self._cloud, coarse, self._fine, rng)
+        """Start again from a dominant map alone, since a fold onto wrong maps bears them out."""
+        heavy = find_dominant(self._cloud, rng) if start is None else start.heaviest()
+        return self._fold(Moves(self._fine, rng).fill(heavy, min(k - 1, 2)), k, coarse, rng)
 
     def _assess(self, start: Model, rng: np.random.Generator) -> _Candidate:
         (n, dim), dominant = self._cloud.shape, start.system.has_dominant

@@ -152,6 +152,8 @@ DOMINANT_STEPS, DOMINANT_LEADERS = (6, 20), 16
 #: The most times that the map is undone. Errors grow each time, so only points that needed few are
 #: kept, but at least this share of all. Points that fly off are stopped at this distance.
 MOST_FOLDS, TRUSTED_FOLDS, FOLDED_SHARE, FAR_OFF = 9, 6, 0.25, 50
+#: The fresh starts in each round from the leader's dominant map. On a fern, one in three succeeds.
+REFOLDS = 3
 
 # The rounds of the search
 

@@ -49,6 +49,11 @@ class System(NamedTuple):
         light = self.has_dominant and self.weights.min() < settings.LIGHT
         return bool(light or (self.weights[flat] < settings.MINOR).any())
 
+    def heaviest(self) -> System:
+        """The heaviest map alone, with the weight that it has."""
+        slot = [self.weights.argmax()]
+        return System(self.maps[slot], self.weights[slot])
+
     def without(self, *slots: int) -> System:
         """The other maps, with their weights as they are."""
         kept = [slot for slot in range(self.k) if slot not in slots]
