@@ -14,6 +14,7 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from cfgraph._base.compiling import compiled, subroutine
+from cfgraph._base.sweeps import bisect
 from cfgraph._base.types import Floats, Ints
 from cfgraph.predictors.cloud import _settings as settings
 from cfgraph.predictors.cloud._system import System, invert
@@ -295,6 +296,7 @@ def _add_copies(
     by: Floats,
 ) -> int:
     pairs, spread, sharp, below = 0, work[0], work[1], work[2]
+    xs, n = points[:, 0], len(points)
     for leaf in leaves:
         for a in range(3):
             for b in range(3):
@@ -307,7 +309,7 @@ def _add_copies(
         p00, p01, p02 = sharp[0, 0], sharp[0, 1], sharp[0, 2]
         p11, p12, p22 = sharp[1, 1], sharp[1, 2], sharp[2, 2]
         reach, ready = _REACH * math.sqrt(spread[0, 0]), False
-        for i in range(_first_past(points, c0 - reach), _first_past(points, c0 + reach)):
+        for i in range(bisect(xs, c0 - reach, 0, n), bisect(xs, c0 + reach, 0, n)):
             e0, e1, e2 = points[i, 0] - c0, points[i, 1] - c1, points[i, 2] - c2
             v0 = p00 * e0 + p01 * e1 + p02 * e2
             v1 = p01 * e0 + p11 * e1 + p12 * e2
@@ -372,16 +374,3 @@ def _differentiate(
                 below[a, e] = maps[slot, a, 0] * y0 + maps[slot, a, 1] * y1 + maps[slot, a, 2] * y2
         for a in range(3):
             below[a, 3] += maps[slot, a, 3]
-
-
-@_subroutine
-def _first_past(points: Floats, x: float) -> int:
-    """``searchsorted`` on the first column. Numba's own takes a second to compile."""
-    low, high = 0, len(points)
-    while low < high:
-        middle = (low + high) // 2
-        if points[middle, 0] < x:
-            low = middle + 1
-        else:
-            high = middle
-    return low
